@@ -12,7 +12,8 @@ from numerosity.observers.inputs import Inputs
 from numerosity.observers.settings import MLP, NetworkSettings
 from numerosity.observers.sources import build
 from numerosity.observers.tracing import first_tensor, trace
-from numerosity.observers.weights import load_weights, randomise
+from numerosity.observers.random_weights import randomise
+from numerosity.observers.weights import load_weights
 
 
 class _PatchEmbedding(nn.Conv2d):
@@ -84,7 +85,8 @@ class Encoder(nn.Module):
         return last[0].name
 
     def _load(self, path: Path, classifier: str | None) -> None:
-        missing, clashes = load_weights(self.body, path, without=classifier)
+        loaded = load_weights(self.body, path, without=classifier)
+        missing, clashes = loaded.missing, loaded.clashes
         lacking = (f"it lacks {key}" for key in sorted(missing) if not key.endswith("num_batches_tracked"))
         for reason in (*clashes.values(), *lacking):
             raise InputError(f"{path.name} does not fit this model: {reason}. Name the model that it was saved from.")

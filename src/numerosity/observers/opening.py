@@ -24,7 +24,8 @@ from numerosity.observers.precision import fastest
 from numerosity.observers.settings import SIZES, NetworkSettings
 from numerosity.observers.sources import build
 from numerosity.observers.tracing import Call, default_layers, trace
-from numerosity.observers.weights import load_weights, randomise
+from numerosity.observers.random_weights import randomise
+from numerosity.observers.weights import load_weights
 
 
 class Model:
@@ -54,7 +55,8 @@ class Model:
         if settings.untrained:
             randomise(self._module, seed)
         elif settings.weights:
-            self._check_cover(*load_weights(self._module, Path(settings.weights)))
+            loaded = load_weights(self._module, Path(settings.weights))
+            self._check_cover(loaded.missing, loaded.clashes)
         else:
             self._check_cover(source.uncovered, {})
 

@@ -1,8 +1,8 @@
-"""Give a model the weights in a file, or random ones."""
+"""Give a model the weights in a file."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -14,8 +14,15 @@ from numerosity.errors import InputError, first_line
 _NESTED = ("state_dict", "model_state_dict", "model", "net")
 
 
-def load_weights(module: nn.Module, path: Path, without: str | None = None) -> tuple[set[str], dict[str, str]]:
-    """Load what fits. Returns the tensors that the file lacks, and those that it contradicts with the reason.
+@dataclass(frozen=True)
+class LoadedWeights:
+    missing: set[str]  # the model's tensors that the file lacks
+    clashes: dict[str, str]  # those that it contradicts, with the reason
+    choice: str | None = None  # a sentence on which set was taken, if the file holds several
+
+
+def load_weights(module: nn.Module, path: Path, without: str | None = None) -> LoadedWeights:
+    """Load the tensors that fit.
 
     `without` names a part that was taken out of the module, and that the file may hold in any shape.
     """
@@ -39,7 +46,7 @@ def load_weights(module: nn.Module, path: Path, without: str | None = None) -> t
         detail = next(iter(clashes.values()), f"the file has {next(iter(given))}, the model {next(iter(own), 'none')}")
         raise InputError(f"{path} does not fit this model: {detail}. Name the model that it was saved from.")
     module.load_state_dict(fitting, strict=False)
-    return own.keys() - fitting.keys(), clashes
+    return LoadedWeights(own.keys() - fitting.keys(), clashes)
 
 
 def _read(path: Path) -> Mapping[str, torch.Tensor]:
@@ -81,28 +88,3 @@ def _without_prefix(given: Mapping[str, torch.Tensor], own: Mapping[str, torch.T
             f"The weights file holds several copies of the model ({', '.join(best[:4])}). Save the one to probe alone."
         )
     return {key.removeprefix(best[0]): value for key, value in given.items() if key.startswith(best[0])}
-
-
-@torch.no_grad()
-def randomise(module: nn.Module, seed: int) -> None:
-    """Forget all training: He-normal weights and zero biases (Kim et al. 2021), and neutral normalisation.
-
-    One rule serves every library, because their own defaults differ: some start whole branches at zero.
-    """
-    generator = torch.Generator().manual_seed(seed)
-    for part in module.modules():
-        tensors: dict[str, torch.Tensor] = dict(part.named_parameters(recurse=False))
-        if hasattr(part, "running_var"):
-            tensors |= part.named_buffers(recurse=False)
-        for name, tensor in tensors.items():
-            if not tensor.is_floating_point():
-                continue
-            if isinstance(part, nn.PReLU):
-                fresh = torch.full(tensor.shape, 0.25)
-            elif tensor.ndim <= 1:
-                fresh = torch.full(tensor.shape, 0.0 if name.endswith(("bias", "mean")) else 1.0)
-            else:
-                is_embedding = isinstance(part, nn.Embedding) or not name.endswith("weight")
-                spread = 0.02 if is_embedding else math.sqrt(2 / tensor[0].numel())
-                fresh = torch.empty(tensor.shape).normal_(0, spread, generator=generator)
-            tensor.data = fresh.to(tensor.device)
