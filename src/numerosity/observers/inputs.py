@@ -1,46 +1,128 @@
-"""Turn uint8 images into what a torch model expects."""
+"""Turn uint8 images into what a torch model expects, with each pixel normalised once."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
+from numerosity.designs.reading import read_design
+from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.errors import InputError
-from numerosity.observers.sources import IMAGENET, UNIT_RANGE, Source
+from numerosity.observers import whole_image
+from numerosity.observers.layout import Layout, find_layout
+from numerosity.observers.preprocessing import BYTE_RANGE, UNIT_RANGE, Normalisation, parse_normalisation
+from numerosity.observers.seeding import seeded
+from numerosity.observers.settings import SIZES, NetworkSettings
+from numerosity.observers.sources import Source
+from numerosity.observers.tracing import first_tensor
 
 
 class Inputs:
-    """`normalize` is the user's word, which replaces the model's own normalisation."""
+    """Call it on grey or colour images to get the model's input."""
 
-    def __init__(self, source: Source, normalize: str | None, device: torch.device) -> None:
-        self.mean, self.std = _parse(normalize) if normalize is not None else source.normalisation
-        first = next((part for part in source.module.modules() if isinstance(part, nn.Conv2d)), None)
-        self.channels = 1 if first and first.in_channels == 1 else 3
-        self.device = device
-        mean, std = (
-            torch.tensor(values[: self.channels], device=device).reshape(1, -1, 1, 1)
-            for values in (self.mean, self.std)
-        )
+    def __init__(self, layout: Layout, normalisation: Normalisation, device: torch.device) -> None:
+        self.layout, self.device = layout, device
+        self.mean, self.std = normalisation.mean, normalisation.std
+        mean = torch.tensor(self.mean[: layout.channels], device=device).reshape(1, -1, 1, 1)
+        std = torch.tensor(self.std[: layout.channels], device=device).reshape(1, -1, 1, 1)
         self._offset, self._gain = -mean / std, 1 / (255 * std)
+        self._order = None
+        if normalisation.order != UNIT_RANGE.order:
+            self._order = torch.tensor(normalisation.order, device=device)
 
     def __call__(self, images: np.ndarray | torch.Tensor) -> torch.Tensor:
-        """Grey or colour images as a normalised (n, channels, height, width) tensor."""
         batch = torch.as_tensor(images).to(self.device).float()
         batch = batch[:, None] if batch.ndim == 3 else batch.permute(0, 3, 1, 2)
-        if batch.shape[1] > self.channels:
+        if batch.shape[1] > self.layout.channels:
             batch = batch.mean(dim=1, keepdim=True)
-        return torch.addcmul(self._offset, batch.expand(-1, self.channels, -1, -1), self._gain).contiguous()
+        if batch.shape[1] == 3 and self._order is not None:
+            batch = batch.index_select(1, self._order)
+        batch = batch.expand(-1, self.layout.channels, -1, -1)
+        return self.layout.arrange(torch.addcmul(self._offset, batch, self._gain))
 
 
-def _parse(text: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    if text.lower() in ("imagenet", "none"):
-        return IMAGENET if text.lower() == "imagenet" else UNIT_RANGE
-    try:
-        numbers = tuple(float(part) for part in text.split(","))
-    except ValueError:
-        numbers = ()
-    mean, std = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
-    if len(numbers) not in (2, 6) or not np.isfinite(numbers).all() or min(std) <= 0:
+def trial_images(size: int) -> np.ndarray:
+    """Eight dot displays, on which a model is checked before it is used."""
+    return StimulusSet(read_design({"numerosities": [2, 4, 8, 12], "per_numerosity": 2}), side=size).render()
+
+
+def fit_layout(source: Source, settings: NetworkSettings, device: torch.device) -> Layout:
+    """Make the model ready to run on `device`, and find the layout in which it sees whole stimuli."""
+    source.module.float().eval().to(device)
+    whole_image.turn_off_masking(source)
+    whole_image.turn_off_resizing(source, settings.size)
+    layout = find_layout(source, settings.size, device, settings.name)
+    layout = whole_image.without_resizing(source, layout, settings.size is None, device, settings.name)
+    if layout.size < SIZES[0]:
         raise InputError(
-            f"--normalize {text!r} is not understood. Give imagenet, none, MEAN,STD, or three means and three STDs."
+            f"{settings.name} takes {layout.size} px images, where 30 items would touch. "
+            f"Give --size {SIZES[0]} or more, if the model can take that."
         )
-    return mean, std
+    if layout.is_clip:
+        source.notes.append(f"It takes video, so each stimulus was a still clip of {layout.frames} frames.")
+    return layout
+
+
+def choose_inputs(source: Source, layout: Layout, settings: NetworkSettings, device: torch.device) -> Inputs:
+    """Call this once the weights are loaded, since they may hold the model's own mean and SD."""
+    normalisation = source.preprocessing.normalisation
+    if settings.normalize is not None:
+        return Inputs(layout, replace(parse_normalisation(settings.normalize), order=normalisation.order), device)
+    wrapper_gain = _gain_of_wrapper(source, layout, device)
+    if wrapper_gain is not None:
+        # Normalising values from 0 to 1 stretches them, so a wrapper that shrinks them this much expects bytes.
+        takes_bytes = 0.5 / 255 < wrapper_gain < 10 / 255
+        normalisation = BYTE_RANGE if takes_bytes else UNIT_RANGE
+        source.notes.append(
+            f"The model changes pixel values itself before its {type(source.backbone).__name__}, "
+            f"so it was given values from 0 to {255 if takes_bytes else 1}."
+        )
+    return Inputs(layout, normalisation, device)
+
+
+class _ReachedBackbone(BaseException):
+    """Ends a forward pass early. No model's `except Exception` catches it."""
+
+
+def _gain_of_wrapper(source: Source, layout: Layout, device: torch.device) -> float | None:
+    """By how much a user's code scales pixels before the library's model gets them, or None if it leaves them alone."""
+    if source.backbone is None:
+        return None
+    levels = np.array([0.25, 0.75])
+    received: list[float] = []
+
+    def note(_: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        arguments = [*args, *kwargs.values()]
+        tensor = first_tensor(arguments)
+        if tensor is None and arguments:
+            tensor = first_tensor(arguments[0])  # a detector takes a list
+        if tensor is not None:
+            received.append(float(tensor.float().median()))  # which padding does not move
+            raise _ReachedBackbone
+
+    with ExitStack() as hooks, torch.no_grad():
+        # A wrapper may call parts of the backbone, and never the backbone itself.
+        for part in _entrances(source):
+            hooks.enter_context(part.register_forward_pre_hook(note, with_kwargs=True))
+        for level in levels:
+            with suppress(_ReachedBackbone), seeded(0, device, source.module):
+                source.run(layout.filled_with(torch.tensor(float(level), device=device), 2))
+    if len(received) != len(levels) or np.allclose(received, levels, atol=0.01):
+        return None
+    return float(np.diff(received)[0] / np.diff(levels)[0])
+
+
+def _entrances(source: Source) -> list[torch.nn.Module]:
+    """The modules at which the image leaves the user's code."""
+    backbone = source.backbone
+    assert backbone is not None
+    convolutions = [
+        part for part in source.module.modules() if isinstance(part, torch.nn.Conv2d) and part.out_channels > 3
+    ]
+    # A user's subclass may normalise in its own `forward`, and a model that was taken apart has lost its top.
+    is_library_code = type(backbone).forward.__module__.startswith(("timm.", "torchvision.", "transformers."))
+    if not is_library_code:
+        return [*convolutions]
+    return [*backbone.modules(), *convolutions]

@@ -9,14 +9,26 @@ from numerosity.errors import InputError
 from numerosity.observers.network import Network
 from numerosity.observers.protocol import require_finite
 
-# Errors are the variance that rounding adds between images, as a share of the variance that was there.
-_EXACT, SMALL_ERROR, LARGEST_ERROR = 1e-5, 0.0005, 0.01
+# Limits on `rounding_error`.
+_EXACT = 1e-5
+SMALL_ERROR = 0.0005
+LARGEST_ERROR = 0.01
 
 HEAD_STARTS = (0, 1, 5, 11)
 """How many of the first convolutions or linear maps may stay in float32.
 
 Dots change few pixels, so early responses ride on a large constant, and bfloat16 loses most there.
 """
+
+NO_BF16 = "This model does not run in bf16 here. Use --precision fp32."
+
+
+def rounding_error(exact: np.ndarray, rounded: np.ndarray) -> float:
+    """The variance that rounding adds between images, as a share of the variance that was there.
+
+    Both have a row for each image. A unit's constant offset does not count, since no analysis sees it.
+    """
+    return _variance(rounded - exact) / max(_variance(exact), 1e-300)
 
 
 def fastest(open_network: Callable[..., Network], images: np.ndarray, precision: str, depth: int) -> Network:
@@ -29,9 +41,7 @@ def fastest(open_network: Callable[..., Network], images: np.ndarray, precision:
     del plain
 
     def errors(network: Network) -> np.ndarray:
-        # A unit's constant offset does not count, since no analysis sees it.
-        pairs = zip(reference, network.sample(images), strict=True)
-        return np.array([_variance(b - a) / max(_variance(a), 1e-300) for a, b in pairs])
+        return np.array(list(map(rounding_error, reference, network.sample(images))))
 
     shortcuts: dict[str, bool] = {}
     for options in (("channels_last", "fold"), ("channels_last",), ("fold",)):
@@ -39,20 +49,23 @@ def fastest(open_network: Callable[..., Network], images: np.ndarray, precision:
             if errors(open_network(**dict.fromkeys(options, True))).max() < _EXACT:
                 shortcuts = dict.fromkeys(options, True)
                 break
+    if precision == "fp32":
+        return open_network(**shortcuts)
 
-    best, least = None, np.inf
-    for head_start in HEAD_STARTS if precision != "fp32" else ():
-        if 3 * head_start >= depth or least < SMALL_ERROR:
+    best, least_error = None, np.inf
+    for head_start in HEAD_STARTS:
+        if 3 * head_start >= depth or least_error < SMALL_ERROR:
             break
-        with suppress(RuntimeError):  # an operation without a bfloat16 form
+        with suppress(RuntimeError):  # an operation, or a device, without bfloat16
             network = open_network(bf16_from=head_start, **shortcuts)
             by_layer = errors(network)
             network.rounding = float(np.average(by_layer, weights=units))
+            is_close_enough = precision == "bf16" or by_layer.max() < LARGEST_ERROR
             # A longer head start is slower, so it has to be clearly better.
-            if network.rounding < least / 1.5 and (precision == "bf16" or by_layer.max() < LARGEST_ERROR):
-                best, least = network, network.rounding
+            if is_close_enough and network.rounding < least_error / 1.5:
+                best, least_error = network, network.rounding
     if precision == "bf16" and not best:
-        raise InputError("This model does not run in bf16 here. Use --precision fp32.")
+        raise InputError(NO_BF16)
     return best or open_network(**shortcuts)
 
 

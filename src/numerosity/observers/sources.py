@@ -1,23 +1,22 @@
 """Build a torch model from its name, with the image size and normalisation that it was trained with."""
 
 import copy
-import logging
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import nn
 
-from numerosity.errors import InputError, first_line, suggestion
-from numerosity.observers import own_code
-from numerosity.observers.settings import MLP
+from numerosity.errors import InputError, first_line
+from numerosity.observers import hugging_face, own_code, timm_models, torchvision_models
+from numerosity.observers.fetching import fetching
+from numerosity.observers.preprocessing import USUAL_SIZE, Preprocessing
+from numerosity.observers.settings import MLP, NetworkSettings
 
-Normalisation = tuple[tuple[float, ...], tuple[float, ...]]
-IMAGENET: Normalisation = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-UNIT_RANGE: Normalisation = ((0.0,), (1.0,))
+__all__ = ["Forward", "Source", "build", "fetching"]
+
+Forward = Callable[[Any, torch.Tensor], Any]  # runs a model, or a copy of it, on a batch
 
 _ALEXNET = {
     "Conv1": "features.1", "Conv2": "features.4", "Conv3": "features.7", "Conv4": "features.9",
@@ -31,41 +30,63 @@ _ALIASES = {
 }
 
 
+def _call(module: nn.Module, batch: torch.Tensor) -> Any:
+    return module(batch)
+
+
 @dataclass
 class Source:
     """A model that is ours to change."""
 
     module: nn.Module
-    size: int = 224
-    normalisation: Normalisation = UNIT_RANGE
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    forward: Forward = _call
+    backbone: nn.Module | None = None  # the library's model inside a user's, from which the preprocessing comes
+    other_size: int | None = None  # what its configuration says, which its processor may contradict
+    frames: int | None = None  # of a clip, if the model says that it takes clips
+    ends_in_embedding: bool = False  # its last linear map is a projection, and gives no class scores
+    name_prefix: str = ""  # left out of the names of layers
     uncovered: set[str] = field(default_factory=set)  # tensors that the weights did not supply
+    notes: list[str] = field(default_factory=list)  # sentences for the report, on what was changed or assumed
 
     @property
     def aliases(self) -> Mapping[str, str]:
         return _ALIASES.get(f"{type(self.module).__module__}.{type(self.module).__name__}", {})
 
+    def run(self, batch: torch.Tensor) -> Any:
+        return self.forward(self.module, batch)
 
-def build(model: str | nn.Module, pretrained: bool, size: int | None, seed: int) -> Source:
-    """`pretrained` says whether to fetch a hub's weights. A user's own model comes as it is."""
-    if isinstance(model, nn.Module):
-        return _from_module(model)
-    if not isinstance(model, str):
+
+def build(settings: NetworkSettings, seed: int) -> Source:
+    """A hub's weights are fetched unless the settings replace them. A user's own model comes as it is."""
+    model = settings.model
+    if not isinstance(model, str | nn.Module):
         raise InputError(f"A model is a name or a torch.nn.Module, not a {type(model).__name__}.")
-    hub, _, name = model.partition(":")
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
+        if isinstance(model, nn.Module):
+            return _describe(_copy_of(model), settings)
         if own_code.is_file(model):
-            return _from_module(_call_file(model))
+            return _describe(_copy_of(_made_by_file(model)), settings)
         if model == MLP:
-            return _perceptron(size or 224)
-        if hub == "timm" and name:
-            return _from_timm(name, pretrained, size)
-        if hub == "torchvision" and name:
-            return _from_torchvision(name, pretrained)
-        if hub == "hf" and name:
-            return _from_hugging_face(name, pretrained)
+            return _perceptron(settings.size or USUAL_SIZE)
+        return _from_hub(settings)
+
+
+def _from_hub(settings: NetworkSettings) -> Source:
+    hub, _, name = settings.model.partition(":")
+    pretrained = not (settings.weights or settings.untrained)
+    if hub == "timm" and name:
+        return _describe(timm_models.load(name, pretrained, settings.size), settings)
+    if hub == "torchvision" and name:
+        return Source(*torchvision_models.load(name, pretrained))
+    if hub == "hf" and name:
+        module, missing = hugging_face.load(name, pretrained)
+        source = _describe(module, settings)
+        source.uncovered = missing
+        return source
     raise InputError(
-        f"Unknown model {model!r}. Write timm:NAME, torchvision:NAME, hf:NAME, FILE.py:FUNCTION or mlp, "
+        f"Unknown model {settings.model!r}. Write timm:NAME, torchvision:NAME, hf:NAME, FILE.py:FUNCTION or mlp, "
         "as in timm:resnet18.a1_in1k. `probe` also takes vlm:NAME, cue:NAME, counter, pixels, spiking and bee."
     )
 
@@ -73,132 +94,81 @@ def build(model: str | nn.Module, pretrained: bool, size: int | None, seed: int)
 def _perceptron(size: int) -> Source:
     """The baseline of Kajic and Nematzadeh (2023): two hidden layers of 256 units."""
     hidden = (nn.Linear(3 * size**2, 256), nn.ReLU(), nn.Linear(256, 256), nn.ReLU())
-    return Source(nn.Sequential(nn.Flatten(), *hidden, nn.Linear(256, 2)), size)
+    return Source(nn.Sequential(nn.Flatten(), *hidden, nn.Linear(256, 2)), Preprocessing(size))
 
 
-@contextmanager
-def fetching(model: str) -> Iterator[None]:
-    """Turn whatever a hub's client raises or logs into one message."""
-    before = logging.root.manager.disable
-    logging.disable(logging.ERROR)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="timm")  # about its own code, as it resizes weights
-            yield
-    except Exception as error:
-        raise InputError(
-            f"Could not fetch {model} ({first_line(error)}). Check the name and the network connection. "
-            "Without one, use --weights FILE, hf:FOLDER or --untrained."
-        ) from error
-    finally:
-        logging.disable(before)
-
-
-def _from_timm(name: str, pretrained: bool, size: int | None) -> Source:
-    import timm
-
-    known = sorted({*timm.list_models(), *timm.list_pretrained()})
-    if name not in known:
-        raise InputError(f"timm has no model {name!r}.{suggestion(name, known)} See timm.list_pretrained().")
-    config = timm.get_pretrained_cfg(name)
-    if pretrained and not (config and config.has_weights):
-        raise InputError(f"timm has no pretrained weights for {name}. Add --weights FILE or --untrained.")
-    options = {"img_size": size} if size and config and config.fixed_input_size else {}
-    with fetching(f"timm:{name}"):
-        return _describe(timm.create_model(name, pretrained=pretrained, **options))
-
-
-def _from_torchvision(name: str, pretrained: bool) -> Source:
-    from torchvision import models
-
-    architecture, _, tag = name.partition(".")
-    known = models.list_models(models)
-    if architecture not in known:
-        raise InputError(
-            f"torchvision has no classifier {architecture!r}.{suggestion(architecture, known)} "
-            "See torchvision.models.list_models()."
-        )
-    versions = models.get_model_weights(architecture).__members__
-    if (tag := tag.upper() or "DEFAULT") not in versions:
-        raise InputError(f"{architecture} has no weights {tag}. Choose from: {', '.join(versions)}.")
-    with fetching(f"torchvision:{name}"):
-        if pretrained:
-            # torchvision unpickles this file freely, so first prove that it holds only tensors.
-            versions[tag].get_state_dict(check_hash=True, weights_only=True)
-        module = models.get_model(architecture, weights=versions[tag] if pretrained else None)
-    transform = versions[tag].transforms()
-    return Source(module, transform.crop_size[0], (tuple(transform.mean), tuple(transform.std)))
-
-
-def _from_hugging_face(name: str, pretrained: bool) -> Source:
-    import transformers
-
-    transformers.utils.logging.disable_progress_bar()
-    missing: list[str] = []
-    with fetching(f"hf:{name}"):
-        if pretrained:
-            module, loading = transformers.AutoModel.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-            )
-            missing = loading["missing_keys"]
-        else:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            module = transformers.AutoModel.from_config(config, trust_remote_code=False)
-    source = _describe(module)
-    source.uncovered = {key.removeprefix("vision_model.") for key in missing}
-    return source
-
-
-def _call_file(model: str) -> nn.Module:
-    if not isinstance(module := own_code.made_by(model), nn.Module):
+def _made_by_file(model: str) -> nn.Module:
+    module = own_code.made_by(model)
+    if not isinstance(module, nn.Module):
         raise InputError(f"{model} returned a {type(module).__name__}. Return an nn.Module.")
     return module
 
 
-def _from_module(module: nn.Module) -> Source:
+def _copy_of(module: nn.Module) -> nn.Module:
     module = getattr(module, "_orig_mod", module)  # torch.compile's wrapper
     if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
         module = module.module
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError("The layers of a TorchScript model cannot be recorded. Give the plain nn.Module.")
     try:
-        module = copy.deepcopy(module)
+        return copy.deepcopy(module)
     except Exception as error:
         raise InputError(
             f"The model is probed on a copy, but copy.deepcopy failed ({first_line(error)}). "
             "Remove what cannot be copied, such as stored outputs."
         ) from error
-    return _describe(module)
 
 
-def _describe(module: Any) -> Source:
-    """Find the size and normalisation in the model or, for a user's wrapper, in the backbone inside it."""
+def _describe(module: nn.Module, settings: NetworkSettings) -> Source:
+    """Find the preprocessing of the model or, for a user's wrapper, of the library's model inside it."""
+    source = Source(module)
+    if hugging_face.is_from_transformers(module):
+        _choose_image_path(source, settings.name)
     for part in module.modules():
-        library = type(part).__module__
-        if config := getattr(part, "pretrained_cfg", None):
-            size = getattr(getattr(part, "patch_embed", None), "img_size", None) or config["input_size"]
-            size = size if isinstance(size, int) else size[-1]
-            return Source(module, size, (tuple(config["mean"]), tuple(config["std"])))
-        if library.startswith("transformers.") and hasattr(part, "name_or_path") and part.name_or_path:
-            return Source(getattr(module, "vision_model", module), *_read_processor(part))
-        if library.startswith("torchvision.models."):
-            return Source(module, getattr(part, "image_size", 224), IMAGENET)
-    return Source(module)
+        if timm_models.is_from_timm(part):
+            source.preprocessing = timm_models.preprocessing_of(part)
+        elif hugging_face.is_from_transformers(part) and hugging_face.image_argument(part):
+            _read_processor(source, part, settings)
+        elif torchvision_models.is_from_torchvision(part):
+            source.preprocessing = torchvision_models.preprocessing_of(part, module)
+        else:
+            continue
+        source.backbone = part
+        break
+    return source
 
 
-def _read_processor(model: Any) -> tuple[int, Normalisation]:
-    import transformers
+def _choose_image_path(source: Source, name: str) -> None:
+    """How to run a model from transformers on images alone."""
+    model: Any = source.module
+    source.name_prefix = "vision_model."  # so that a tower's layers have the same names alone and in a dual model
+    if hugging_face.has_two_towers(model):
+        source.forward = hugging_face.run_image_tower
+        source.ends_in_embedding = True
+        if hasattr(model, "text_model"):
+            model.text_model = None  # it never runs, and would be copied and randomised for nothing
+    elif hugging_face.image_argument(model):
+        source.forward = hugging_face.run_on_pixels
+        source.ends_in_embedding = hasattr(model, "visual_projection")
+    elif type(model).__module__.startswith("transformers."):
+        raise InputError(
+            f"{name} does not take images as pixels: it takes {model.main_input_name}. Name a vision model."
+        )
 
-    name = model.name_or_path
-    if not hasattr(model, "vision_model") and model.main_input_name != "pixel_values":
-        raise InputError(f"hf:{name} does not take images. Name a vision model.")
-    with fetching(f"the image settings of hf:{name}"):
-        processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
-    sizes = dict(processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size)
-    size = sizes.get("width") or sizes.get("shortest_edge") or 224
-    if not getattr(processor, "do_normalize", False):
-        return size, UNIT_RANGE
-    mean, std = (
-        tuple(torch.tensor(values).reshape(-1).tolist()) for values in (processor.image_mean, processor.image_std)
-    )
-    return size, (mean, std)
+
+def _read_processor(source: Source, model: Any, settings: NetworkSettings) -> None:
+    source.other_size = hugging_face.configured(model, "image_size")
+    source.frames = hugging_face.configured(model, "num_frames", "frames_per_clip")
+    preprocessing = None
+    try:
+        if model.name_or_path:
+            preprocessing = hugging_face.preprocessing_of(model)
+        else:
+            preprocessing = hugging_face.default_preprocessing_of(model)
+    except InputError:
+        if settings.normalize is None:
+            raise
+    source.preprocessing = preprocessing or Preprocessing(source.other_size or USUAL_SIZE)
+    if not model.name_or_path and settings.normalize is None:
+        given = "the default preprocessing of its family" if preprocessing else "values from 0 to 1"
+        source.notes.append(f"The model has no saved image processor, so it was given {given}.")

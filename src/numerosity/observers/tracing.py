@@ -1,115 +1,212 @@
-"""Watch one forward pass to learn which layers a model has, and choose the ones worth recording."""
+"""Watch a forward pass: every module's output, and every nonlinearity that is written as a function."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
-MOST_DEFAULT_LAYERS = 6
-_ACTIVATIONS = ("ReLU", "GELU", "SiLU", "ELU", "Tanh", "Sigmoid", "wish", "Mish", "Softplus")
+INPUT, OUTPUT = "(input)", "(output)"
+
+_NONLINEAR = {
+    "relu", "relu6", "leaky_relu", "prelu", "rrelu", "elu", "selu", "celu", "gelu", "silu", "mish", "tanh", "sigmoid",
+    "logsigmoid", "log_sigmoid", "softplus", "softsign", "hardtanh", "hardswish", "hardsigmoid", "threshold", "clamp",
+    "clamp_min", "clip", "maximum", "max", "where", "gt", "ge", "lt", "le", "erf",
+}  # fmt: skip
+_ARITHMETIC = {
+    "add", "radd", "iadd", "sub", "rsub", "isub", "mul", "rmul", "imul", "div", "truediv", "itruediv", "neg", "pow",
+    "exp", "square",
+}  # fmt: skip
+_ACTIVATION_CLASSES = ("ReLU", "GELU", "SiLU", "ELU", "Tanh", "Sigmoid", "wish", "Mish", "Softplus")
 
 
 @dataclass(frozen=True)
-class Call:
-    """One use of a module. A module that is used again gets the names `relu`, `relu#2` and so on."""
+class Site:
+    """Where in a forward pass a response is read. It holds for any copy of the model."""
 
-    name: str
-    module: nn.Module
-    number: int
-    shape: tuple[int, ...]  # of the response to one image
+    path: str  # a module's name in the model, or INPUT or OUTPUT
+    use: int = 1  # which call of that module
+    operation: int = 0  # 0 for the module's output, or n for the n-th elementwise operation after it
+
+
+@dataclass(frozen=True)
+class Event:
+    """A response that one pass produced."""
+
+    kind: str  # the module's class, or the function's name
+    owner: str  # the module itself, or the one whose `forward` calls the function
+    is_activation: bool
+    has_activation: bool  # somewhere inside it
+    weights: frozenset[str]  # the weighted modules inside it or, if there are none, just before it
+    shape: tuple[int, ...]
+    summary: Any
 
 
 def first_tensor(output: Any) -> torch.Tensor | None:
     if isinstance(output, torch.Tensor):
         return output
-    parts = output.values() if isinstance(output, Mapping) else output if isinstance(output, tuple | list) else ()
-    return next((part for part in parts if isinstance(part, torch.Tensor)), None)
+    if isinstance(output, Mapping):
+        output = list(output.values())
+    if isinstance(output, tuple | list):
+        return next((part for part in output if isinstance(part, torch.Tensor)), None)
+    return None
 
 
-def trace(model: nn.Module, batch: torch.Tensor) -> list[Call]:
-    """Every call that gives one row of numbers for each image, in the order in which they finish."""
-    calls: list[Call] = []
+class _Elementwise(TorchFunctionMode):
+    """Reports each elementwise operation with its name, its arguments and its result."""
+
+    def __init__(self, report: Callable[[str, list[Any], torch.Tensor], None]) -> None:
+        super().__init__()
+        self._report = report
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        result = func(*args, **kwargs)
+        name = getattr(func, "__name__", "").strip("_")
+        if (name in _NONLINEAR or name in _ARITHMETIC) and isinstance(result, torch.Tensor):
+            self._report(name, [*args, *kwargs.values()], result)
+        return result
+
+
+class _AllRead(BaseException):
+    """Ends a forward pass whose remaining layers nobody reads. No model's `except Exception` catches it."""
+
+
+def read(
+    model: nn.Module, run: Callable[[], Any], sites: Mapping[str, Site], receive: Callable[[str, Any], None]
+) -> None:
+    """Run the model until `receive` has had the response at each of the named sites."""
+    waiting = dict(sites)
     uses: Counter[str] = Counter()
+    latest = Site(INPUT)
 
-    def note(name: str, module: nn.Module, _: Any, output: Any) -> None:
-        uses[name] += 1
-        tensor = first_tensor(output)
-        if tensor is not None and tensor.is_floating_point() and tensor.shape[:1] == batch.shape[:1] and tensor.numel():
-            label = name if uses[name] == 1 else f"{name}#{uses[name]}"
-            calls.append(Call(label, module, uses[name], tuple(tensor.shape[1:])))
+    def reach(site: Site, output: Any) -> None:
+        nonlocal latest
+        latest = site
+        for name in [name for name, wanted in waiting.items() if wanted == site]:
+            del waiting[name]
+            receive(name, first_tensor(output))
+        if not waiting:
+            raise _AllRead
 
-    with ExitStack() as hooks, torch.no_grad():
-        for name, module in model.named_modules():
-            hooks.enter_context(module.register_forward_hook(partial(note, name or "(output)")))
-        model(batch)
-    return calls
+    def after_module(path: str, _: nn.Module, __: Any, output: Any) -> None:
+        uses[path] += 1
+        reach(Site(path, uses[path]), output)
 
+    def after_operation(_: str, __: list[Any], result: torch.Tensor) -> None:
+        reach(Site(latest.path, latest.use, latest.operation + 1), result)
 
-def default_layers(model: nn.Module, calls: Sequence[Call]) -> list[str]:
-    """The ends of the model's stages, or of evenly spaced blocks, and the vectors that feed its classifier."""
-    steps = _steps(model, calls)
-    if len(steps) > 1 and isinstance([*steps[-1].module.modules()][-1], nn.Linear) and len(steps[-1].shape) == 1:
-        steps = steps[:-1]  # class scores
-    blocks = [step for step in steps if _weighted_parts(step.module) > 1 and not _is_vector(step)]
-    activations = [step for step in steps if any(word in type(step.module).__name__ for word in _ACTIVATIONS)]
-    if len(blocks) >= 3:
-        has_stem = len(blocks) > 3 and type(blocks[0].module) is not type(blocks[1].module)
-        chosen = blocks[has_stem:]
-        chosen += [step for step in steps[steps.index(chosen[-1]) :] if _is_vector(step)][:1]
-    else:
-        chosen = [step for step in steps if step in activations or step in blocks]
-        chosen = chosen or [step for step in steps if _weighted_parts(step.module)] or list(calls[-1:])
-    vectors = [step for step in chosen if _is_vector(step)]
-    maps = [step for step in chosen if not _is_vector(step)]
-    if len(maps) > MOST_DEFAULT_LAYERS:
-        stage_ends = [[*stage][-1] for _, stage in groupby(maps, key=lambda step: step.shape)]
-        maps = stage_ends if len(stage_ends) >= 4 else _spaced(maps, 4)
-    chosen = _spaced(maps, MOST_DEFAULT_LAYERS) + _spaced(vectors, 2 if maps else MOST_DEFAULT_LAYERS)
-    return [call.name for call in calls if call in chosen]
+    with ExitStack() as stack, suppress(_AllRead):
+        for path in {site.path for site in sites.values()} - {INPUT, OUTPUT}:
+            stack.enter_context(model.get_submodule(path).register_forward_hook(partial(after_module, path)))
+        if any(site.operation for site in sites.values()):
+            stack.enter_context(_Elementwise(after_operation))
+        reach(Site(OUTPUT), run())
+    if waiting:
+        raise RuntimeError(f"the layer {next(iter(waiting))} is not used for every batch")
 
 
-def _steps(model: nn.Module, calls: Sequence[Call]) -> list[Call]:
-    """The model as a chain. Containers of plain layers are opened, and so is any part that is most of the model."""
-    called = {call.module for call in calls}
-    total = _weighted_parts(model)
+def trace(
+    model: nn.Module, run: Callable[[], Any], weighted: Collection[str], summarise: Callable[[Site, torch.Tensor], Any]
+) -> dict[Site, Event]:
+    """Every response of one pass, in the order in which they are finished.
 
-    def opened(module: nn.Module) -> set[nn.Module]:
-        parts = set()
-        for child in module.children():
-            inner = [*child.children()]
-            is_plain = inner and not any([*part.children()] for part in inner)
-            is_head = _weighted_parts(child) and any(call.module is child and _is_vector(call) for call in calls)
-            if (
-                child not in called
-                or (inner and _weighted_parts(child) > 0.6 * total)
-                or (inner and is_head)
-                or (is_plain and type(child) is nn.Sequential)
-            ):
-                parts |= opened(child)
-            else:
-                parts.add(child)
-        return parts
-
-    chain = opened(model)
-    return [call for call in calls if call.module in chain]
+    `weighted` names the modules that hold weights. `summarise` must use no elementwise torch operation.
+    """
+    tracer = _Tracer(weighted, summarise)
+    with ExitStack() as stack, torch.no_grad():
+        for path, module in list(model.named_modules())[1:]:
+            stack.enter_context(module.register_forward_pre_hook(partial(tracer.enter, path)))
+            stack.enter_context(module.register_forward_hook(partial(tracer.leave, path)))
+        stack.enter_context(_Elementwise(tracer.operate))
+        tracer.leave(OUTPUT, model, (), run())
+    return tracer.events
 
 
-def _weighted_parts(module: nn.Module) -> int:
-    return sum(parameter.ndim > 1 for parameter in module.parameters())
+@dataclass
+class _Frame:
+    """A module whose `forward` is running."""
+
+    path: str
+    is_bare: bool  # it has neither parts nor weights
+    weights: set[str]
+    has_activation: bool = False
 
 
-def _is_vector(call: Call) -> bool:
-    return sum(size > 1 for size in call.shape) <= 1
+class _Tracer:
+    def __init__(self, weighted: Collection[str], summarise: Callable[[Site, torch.Tensor], Any]) -> None:
+        self.events: dict[Site, Event] = {}
+        self._weighted, self._summarise = weighted, summarise
+        self._frames = [_Frame("", False, set())]
+        self._uses: Counter[str] = Counter()
+        self._latest = Site(INPUT)
+        self._feeding: set[str] = set()  # the weighted modules on the way to the next nonlinearity
+        self._is_fed = False  # whether that nonlinearity has come
+        # A formula such as x * sigmoid(x) is one nonlinearity, which ends with its last operation.
+        self._formula: list[torch.Tensor] = []
+        self._formula_name: str | None = None
+        self._formula_end: Site | None = None
 
+    def enter(self, path: str, module: nn.Module, _: Any) -> None:
+        is_weighted = path in self._weighted
+        is_bare = not is_weighted and next(module.children(), None) is None
+        self._frames.append(_Frame(path, is_bare, {path} if is_weighted else set()))
+        self._start_formula([])
 
-def _spaced(calls: list[Call], most: int) -> list[Call]:
-    if len(calls) <= most:
-        return calls
-    return [calls[index - 1] for index in np.rint(np.arange(1, most + 1) * len(calls) / most).astype(int)]
+    def leave(self, path: str, module: nn.Module, _: Any, output: Any) -> None:
+        frame = self._frames.pop()
+        kind = type(module).__name__
+        is_activation = frame.is_bare and (frame.has_activation or any(word in kind for word in _ACTIVATION_CLASSES))
+        frame.has_activation |= is_activation
+        if self._frames:
+            self._frames[-1].weights |= frame.weights
+            self._frames[-1].has_activation |= frame.has_activation
+        if path in self._weighted:
+            self._feeding = {path} if self._is_fed else self._feeding | {path}
+            self._is_fed = False
+        self._is_fed |= is_activation
+        self._uses[path] += 1
+        self._latest = Site(path, self._uses[path])
+        self._start_formula([])
+        self._note(first_tensor(output), kind, path, is_activation, frame.has_activation, frame.weights)
+
+    def operate(self, name: str, arguments: list[Any], result: torch.Tensor) -> None:
+        self._latest = Site(self._latest.path, self._latest.use, self._latest.operation + 1)
+        operands = [value for value in arguments if isinstance(value, torch.Tensor) and value.shape == result.shape]
+        if not operands or result.ndim < 2 or not self._frames:
+            return
+        is_known = [any(operand is member for member in self._formula) for operand in operands]
+        # A mask such as (x > 0).float() is a new tensor, yet continues the formula that it came from.
+        awaits_mask = self._formula_name is not None and self._formula_end is None
+        if not (all(is_known) or (any(is_known) and awaits_mask)):
+            self._start_formula(operands[:1])
+        self._formula.append(result)
+        if name in _NONLINEAR:
+            self._formula_name = self._formula_name or name
+        if self._formula_name is None or not result.is_floating_point():
+            return
+        frame = self._frames[-1]
+        frame.has_activation = self._is_fed = True
+        if self._formula_end is not None:
+            self.events.pop(self._formula_end, None)
+        self._formula_end = self._latest
+        if not frame.is_bare:  # or the module's output says the same
+            self._note(result, self._formula_name, frame.path, True, True, set())
+
+    def _start_formula(self, tensors: list[torch.Tensor]) -> None:
+        self._formula, self._formula_name, self._formula_end = tensors, None, None
+
+    def _note(
+        self, tensor: Any, kind: str, owner: str, is_activation: bool, has_activation: bool, weights: set[str]
+    ) -> None:
+        if tensor is None or tensor.is_nested or not tensor.is_floating_point() or not tensor.numel():
+            return
+        summary = self._summarise(self._latest, tensor)
+        behind = frozenset(weights or self._feeding)
+        event = Event(kind, owner, is_activation, has_activation, behind, tuple(tensor.shape), summary)
+        self.events[self._latest] = event
