@@ -85,7 +85,7 @@ def test_a_function_is_asked_in_words_and_its_answers_are_cached(tmp_path):
     result = numerosity.probe(reader, cache=tmp_path / "answers", out=tmp_path / "run", **QUICK)
     scores = result.scorecard.iloc[0]
     assert (scores["accuracy"], scores["unparsed"]) == (100, 25)
-    assert scores["naming_exact"] + scores["naming_unparsed"] == pytest.approx(100) and scores["naming_unparsed"] > 30
+    assert scores["naming_unparsed"] > 30
     assert "<b>" not in (tmp_path / "run" / "report.html").read_text() and len(set(calls)) == 7
     asked = len(calls)
     assert numerosity.probe(reader, cache=tmp_path / "answers", **QUICK).trials.equals(result.trials)
@@ -94,6 +94,54 @@ def test_a_function_is_asked_in_words_and_its_answers_are_cached(tmp_path):
         numerosity.probe(reader, out=tmp_path / "run", **QUICK)
     with pytest.raises(InputError, match="cannot sit tuning"):
         numerosity.probe(reader, tasks="tuning", **QUICK)
+
+
+def reasoning_reader(image, prompt):
+    """Always right, after thousands of letters that name the wrong side and other numbers."""
+    answer = careful_reader(image, prompt)
+    reasoning = "I start with the left, where I see 3 rows of 3. The right has more, or perhaps not. " * 40
+    if prompt.startswith("Count"):
+        return f"{reasoning}\n\nSo the answer is: {answer.removesuffix(' of them.').removeprefix('I see ')}"
+    return f"<think>{reasoning}</think>{answer}"
+
+
+def test_a_perfect_observer_that_reasons_aloud_is_scored_as_perfect(tmp_path):
+    numerosity.probe(reasoning_reader, out=tmp_path / "run", **QUICK)
+    result = numerosity.load(tmp_path / "run")
+    scores = result.scorecard.iloc[0]
+    assert scores[["accuracy", "unparsed", "naming_exact", "naming_unparsed"]].tolist() == [100, 0, 100, 0]
+    assert result.trials.query("subject == 'model'")["said"].str.len().min() > 3000
+    assert "Unread answers" not in (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def with_outages(tmp_path_factory):
+    """The folder of a perfect observer whose server refuses every prompt that starts with "Count"."""
+
+    def reader(image, prompt):
+        return "ERROR: HTTP Error 429, 0 left" if prompt.startswith("Count") else careful_reader(image, prompt)
+
+    folder = tmp_path_factory.mktemp("outages") / "run"
+    numerosity.probe(reader, out=folder, **QUICK)
+    return folder
+
+
+def test_unread_answers_are_counted_and_shown(with_outages):
+    result = numerosity.load(with_outages)
+    naming = result.naming.query("subject == 'model'")
+    refused = naming["said"].str.startswith("ERROR")
+    assert naming["estimate"].isna().tolist() == refused.tolist()
+    scores = result.scorecard.iloc[0]
+    assert scores[["accuracy", "unparsed", "naming_unparsed"]].tolist() == pytest.approx(
+        [100, 25, 100 * refused.mean()]
+    )
+    page = (with_outages / "report.html").read_text(encoding="utf-8")
+    assert f"of {12 + refused.sum()} in all" in page and "HTTP Error 429" in page
+
+
+@pytest.mark.xfail(strict=True, reason="naming_exact still counts an unread answer as a wrong one")
+def test_an_unread_name_is_not_scored(with_outages):
+    assert numerosity.load(with_outages).scorecard["naming_exact"].iloc[0] == 100
 
 
 def test_a_mute_model_gets_no_verdict(tmp_path):

@@ -26,6 +26,14 @@ HEADINGS = {
     "decoding": "Decoding rho",
 }
 _SUBJECTS = {"model": "Model", "untrained": "Untrained twin", "cues": "Joint cues"}
+_MEANINGS = {
+    "number": "uses number, beyond the cues that were measured",
+    "chance": "does not tell which side has more",
+    "mixture": "follows cues, but no single one",
+    "not identifiable": "cannot be shown to use number",
+}
+_MOST_UNREAD_SHOWN = 10
+_MOST_LETTERS_SHOWN = 80
 _Parts = list[str | Chart | pd.DataFrame]
 
 
@@ -43,28 +51,7 @@ def findings(tables: Tables) -> Iterator[Finding]:
     scores = tables["scorecard"].set_index("subject")
     model = scores.loc["model"]
     if "verdict" in scores:
-        who = f"A linear readout of “{model['layer']}”" if pd.notna(model.get("layer")) else "The model"
-        meanings = {
-            "number": "uses number, beyond the cues that were measured",
-            "chance": "does not tell which side has more",
-            "not identifiable": "cannot be shown to use number",
-        }
-        word = cue_words([model["verdict"]])
-        others = [
-            f"{own['accuracy']:.1f}% for {words}"
-            + (f" (verdict: {cue_words([own['verdict']])})" if subject == "untrained" else "")
-            for subject, words in (("untrained", "its untrained twin"), ("cues", "a readout of the joint cues"))
-            for _, own in scores[scores.index == subject].iterrows()
-        ]
-        score = (
-            f" On balanced pairs from families that were not taught, it gets {model['accuracy']:.1f}% right (95% "
-            f"interval {model['accuracy_low']:.1f} to {model['accuracy_high']:.1f}), against {listing(others)}."
-        )
-        unread = f" {model['unparsed']:.1f}% of its answers could not be read, and are left out."
-        evidence = (
-            f"{sentence(model['reason'])}.{score * bool(model['unparsed'] < 100)}{unread * bool(model['unparsed'])}"
-        )
-        yield f"Verdict: {word}. {who} {meanings.get(word, 'follows that cue, not number')}.", evidence
+        yield _verdict_finding(scores)
     if "bisection_error" in scores and pd.notna(model["bisection_error"]):
         yield (
             f"Few and many transfer to {model['s_shaped_families']:.0f} of 4 new families.",
@@ -72,11 +59,44 @@ def findings(tables: Tables) -> Iterator[Finding]:
             f"{scores.loc['cues', 'bisection_error']:.1f}% for the joint cues.",
         )
     if "naming_exact" in scores:
-        unread = f" {model['naming_unparsed']:.1f}% of its answers held no single number."
-        yield (
-            f"It names {model['naming_exact']:.1f}% of the numbers from 1 to 18 exactly.",
-            f"The joint cues give {scores.loc['cues', 'naming_exact']:.1f}%.{unread * bool(model['naming_unparsed'])}",
+        yield _naming_finding(scores)
+
+
+def _verdict_finding(scores: pd.DataFrame) -> Finding:
+    model = scores.loc["model"]
+    who = f"A linear readout of “{model['layer']}”" if pd.notna(model.get("layer")) else "The model"
+    verdict = cue_words([model["verdict"]])
+    evidence = f"{sentence(model['reason'])}."
+    if model["unparsed"] < 100:
+        baselines = []
+        if "untrained" in scores.index:
+            twin = scores.loc["untrained"]
+            baselines.append(
+                f"{twin['accuracy']:.1f}% for its untrained twin (verdict: {cue_words([twin['verdict']])})"
+            )
+        baselines.append(f"{scores.loc['cues', 'accuracy']:.1f}% for a readout of the joint cues")
+        evidence += (
+            f" On balanced pairs from families that were not taught, it gets {model['accuracy']:.1f}% right (95% "
+            f"interval {model['accuracy_low']:.1f} to {model['accuracy_high']:.1f}), against {listing(baselines)}."
         )
+    evidence += _unread_note(model["unparsed"])
+    return f"Verdict: {verdict}. {who} {_MEANINGS.get(verdict, 'follows that cue, not number')}.", evidence
+
+
+def _naming_finding(scores: pd.DataFrame) -> Finding:
+    model = scores.loc["model"]
+    if model["naming_unparsed"] == 100:
+        return "Its naming has no score.", "None of its answers could be read as a number."
+    return (
+        f"It names {model['naming_exact']:.1f}% of the numbers from 1 to 18 exactly.",
+        f"The joint cues give {scores.loc['cues', 'naming_exact']:.1f}%.{_unread_note(model['naming_unparsed'])}",
+    )
+
+
+def _unread_note(percent: float) -> str:
+    if not percent:
+        return ""
+    return f" {percent:.1f}% of its answers could not be read, and are left out."
 
 
 def sections(tables: Tables) -> Iterator[Section]:
@@ -99,20 +119,28 @@ def sections(tables: Tables) -> Iterator[Section]:
         parts.append(by_family.reset_index())
     parts += [*charts(tables, list(scores["subject"]))]
     yield Section("Scorecard", parts)
-    if by_prompt := [*_by_prompt(tables)]:
-        yield Section("Prompts", ["The prompts took turns, each on images of its own.", pd.DataFrame(by_prompt)])
-    if "decoding" in tables and len(own := where(tables["decoding"], subject="model")):
-        caption = "How well a linear estimate ranks the numbers, in a family that it was not fitted on."
-        parts = [Chart("decoding", caption, partial(figures.decoding, tables["decoding"]))]
-        names = {
-            "rho": "Rho",
-            "without_selective": "Without selective units",
-            "without_random": "Without as many random units",
-        }
-        if len(ablated := own.groupby("layer", sort=False)[[*names]].mean().dropna()):
-            parts.append("Ablation: units are held at their mean, and their layer's readout is not fitted again.")
-            parts.append(ablated.rename(columns=names).rename_axis("Layer").reset_index())
-        yield Section("Decoding", parts)
+    answers = _answers_in_words(tables)
+    if len(answers):
+        yield Section("Prompts", ["The prompts took turns, each on images of its own.", _by_prompt(answers)])
+        if not answers["is_read"].all():
+            yield _unread_section(answers[~answers["is_read"]])
+    if "decoding" in tables and (tables["decoding"]["subject"] == "model").any():
+        yield _decoding_section(tables["decoding"])
+
+
+def _decoding_section(decoding: pd.DataFrame) -> Section:
+    caption = "How well a linear estimate ranks the numbers, in a family that it was not fitted on."
+    parts: _Parts = [Chart("decoding", caption, partial(figures.decoding, decoding))]
+    headings = {
+        "rho": "Rho",
+        "without_selective": "Without selective units",
+        "without_random": "Without as many random units",
+    }
+    ablated = where(decoding, subject="model").groupby("layer", sort=False)[list(headings)].mean().dropna()
+    if len(ablated):
+        parts.append("Ablation: units are held at their mean, and their layer's readout is not fitted again.")
+        parts.append(ablated.rename(columns=headings).rename_axis("Layer").reset_index())
+    return Section("Decoding", parts)
 
 
 def charts(tables: Tables, subjects: list[str]) -> Iterator[Chart]:
@@ -125,20 +153,53 @@ def charts(tables: Tables, subjects: list[str]) -> Iterator[Chart]:
         )
 
 
-def _by_prompt(tables: Tables) -> Iterator[dict[str, Any]]:
-    for name, table in tables.items():
-        if name in ("trials", "naming") and "prompt" in table:
-            for prompt, own in where(table, subject="model").groupby("prompt", sort=False):
-                is_read = own["choice"] != "" if name == "trials" else own["estimate"].notna()
-                right = own["correct"] if name == "trials" else own["estimate"] == own["count"]
-                commonest = own["said"].value_counts()
-                yield {
-                    "Prompt": prompt,
-                    "Asked": len(own),
-                    "Unread": int((~is_read).sum()),
-                    "Right (%)": 100 * right[is_read].mean(),
-                    "Commonest answer": f"{commonest.index[0][:60]} ({commonest.iloc[0]})",
-                }
+def _answers_in_words(tables: Tables) -> pd.DataFrame:
+    """A row for each question that the model was asked. It is empty for other kinds of observer."""
+    answers = []
+    if "prompt" in tables.get("trials", ()):
+        trials = where(tables["trials"], subject="model")
+        answers.append(trials.assign(task="comparison", is_read=trials["choice"] != "", is_right=trials["correct"]))
+    if "prompt" in tables.get("naming", ()):
+        naming = where(tables["naming"], subject="model")
+        is_right = naming["estimate"] == naming["count"]
+        answers.append(naming.assign(task="naming", is_read=naming["estimate"].notna(), is_right=is_right))
+    if not answers:
+        return pd.DataFrame()
+    return pd.concat([table[["task", "prompt", "said", "is_read", "is_right"]] for table in answers], ignore_index=True)
+
+
+def _by_prompt(answers: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for prompt, asked in answers.groupby("prompt", sort=False):
+        commonest = asked["said"].value_counts()
+        rows.append(
+            {
+                "Prompt": prompt,
+                "Asked": len(asked),
+                "Unread": int((~asked["is_read"]).sum()),
+                "Right (%)": 100 * asked.loc[asked["is_read"], "is_right"].mean(),
+                "Commonest answer": f"{_ending(commonest.index[0])} ({commonest.iloc[0]})",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _unread_section(unread: pd.DataFrame) -> Section:
+    counts = unread.assign(said=unread["said"].map(_ending)).value_counts(["task", "said"]).head(_MOST_UNREAD_SHOWN)
+    table = counts.rename_axis(["Task", "End of the answer"]).reset_index(name="Times")
+    note = (
+        "Answers that were not clearly a side or a number are in no score. These are the commonest, of "
+        f"{len(unread):,} in all. The column “said” of trials.csv and naming.csv holds each one whole."
+    )
+    return Section("Unread answers", [note, table])
+
+
+def _ending(answer: str) -> str:
+    """A long reply has its answer at the end, after its reasoning."""
+    text = " ".join(answer.split())
+    if len(text) > _MOST_LETTERS_SHOWN:
+        return "…" + text[-_MOST_LETTERS_SHOWN:]
+    return text or "(empty)"
 
 
 def methods(task: dict[str, Any]) -> list[str]:
@@ -147,7 +208,8 @@ def methods(task: dict[str, Any]) -> list[str]:
         "on log number gave decoding and naming. The layer that decoded best made the choices, through a logistic "
         "regression. Each readout was fitted on the images of the other families.",
         "trainable": "The observer was taught anew for each family, on the images of the other families.",
-        "askable": "The observer was asked in words, with a pair shown as two panels of one image.",
+        "askable": "The observer was asked in words, with a pair shown as two panels of one image. Its final "
+        "answer was read, after any reasoning. Answers that were not clear were counted and left out.",
     }
     sentences = [
         "The scorecard used four families of images: pointed shapes, outlines, dark on light, and smaller items.",

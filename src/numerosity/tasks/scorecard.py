@@ -10,7 +10,7 @@ import pandas as pd
 from numerosity.analysis.confounds import sides_by_side
 from numerosity.analysis.decoding import decoder, rank_agreement
 from numerosity.observers.frozen import FrozenLearner
-from numerosity.observers.protocol import Lesson, Trainable, kind_of
+from numerosity.observers.protocol import Askable, Lesson, Trainable, kind_of
 from numerosity.observers.simple import joint_features
 from numerosity.results.tables import Tables, labelled, stacked
 from numerosity.runs.progress import advance
@@ -37,10 +37,12 @@ class Scorecard:
 
     @property
     def images(self) -> int:
-        singles, pairs = len(families.NUMEROSITIES) * self.per_numerosity, self.pairs * ("comparison" in self.parts)
+        """How many the observer is shown. One that is asked in words sees a pair as one image."""
+        pairs = self.pairs if "comparison" in self.parts else 0
         if self.kind == "askable":
-            return pairs + self._named * ("naming" in self.parts)
-        return singles + 2 * pairs
+            named = self._named if "naming" in self.parts else 0
+            return pairs + named
+        return len(families.NUMEROSITIES) * self.per_numerosity + 2 * pairs
 
     @property
     def _named(self) -> int:
@@ -54,33 +56,48 @@ class Scorecard:
         singles = self.singles(seed)
         pairs = families.pairs(self.pairs, seed) if "comparison" in self.parts else None
         if kind_of(observer) == "askable":
-            tables = {"trials": _trials(pairs, **asking.compare(observer, pairs))} if pairs else {}
-            return tables | ({"naming": asking.name(observer, singles, self._named)} if "naming" in self.parts else {})
+            return self._ask_in_words(observer, singles, pairs)
         if kind_of(observer) == "trainable":
-            images = [own.render(np.arange(len(own)), observer.size) for own in filter(None, (singles, pairs))]
-            tables = self._choices(observer, seed, images[0], images[-1])
-            advance("Choosing", self.images)
-            return tables
-        units = earlier.get("units", pd.DataFrame(columns=["layer", "unit"])) if "decoding" in self.parts else None
-        selective = {} if units is None else {str(name): own.to_numpy() for name, own in units.groupby("layer")["unit"]}
+            return self._teach(observer, singles, pairs, seed)
+        selective = {}
+        if "decoding" in self.parts and "units" in earlier:
+            selective = {str(layer): units.to_numpy() for layer, units in earlier["units"].groupby("layer")["unit"]}
         layers = record_features(observer, singles, "Fitting readouts", selective, seed)
         asked = record_features(observer, pairs, "Comparing pairs", {}, seed) if pairs else layers
         return self._read_out(layers, asked, seed)
 
     def run_on_cues(self, seed: int) -> Tables:
         """The baseline: the same readouts, fitted on the joint cues."""
-        shown = [self.singles(seed), *([families.pairs(self.pairs, seed)] if "comparison" in self.parts else [])]
-        features = [{"joint cues": Features(joint_features(own.cues), np.empty(0))} for own in shown]
-        return self._read_out(features[0], features[-1], seed)
+        layers = _cues_as_layer(self.singles(seed))
+        asked = _cues_as_layer(families.pairs(self.pairs, seed)) if "comparison" in self.parts else layers
+        return self._read_out(layers, asked, seed)
+
+    def _ask_in_words(self, observer: Askable, singles: Shown, pairs: Shown | None) -> Tables:
+        tables = {}
+        if pairs:
+            tables["trials"] = _trials(pairs, **asking.compare(observer, pairs))
+        if "naming" in self.parts:
+            tables["naming"] = asking.name(observer, singles, self._named)
+        return tables
+
+    def _teach(self, observer: Any, singles: Shown, pairs: Shown | None, seed: int) -> Tables:
+        taught = singles.render(np.arange(len(singles)), observer.size)
+        asked = pairs.render(np.arange(len(pairs)), observer.size) if pairs else taught
+        tables = self._choices(observer, seed, taught, asked)
+        advance("Choosing", self.images)
+        return tables
 
     def _read_out(self, layers: Mapping[str, Features], asked: Mapping[str, Features], seed: int) -> Tables:
         """The layer that decodes best answers. The pairs have no part in choosing it."""
         singles = self.singles(seed)
-        tables = stacked(labelled(own, layer=name) for name in layers for own in _decode(layers[name], singles))
+        tables = stacked(
+            labelled(decoded, layer=layer) for layer in layers for decoded in _decode(layers[layer], singles)
+        )
         best = tables["decoding"].groupby("layer", sort=False)["rho"].mean().idxmax()
         naming = tables.pop("naming")
         tables["decoding"]["answers"] = tables["decoding"]["layer"] == best
-        tables |= {"naming": naming[naming["layer"] == best].drop(columns="layer")} if "naming" in self.parts else {}
+        if "naming" in self.parts:
+            tables["naming"] = naming[naming["layer"] == best].drop(columns="layer")
         return tables | self._choices(FrozenLearner(np.asarray), seed, layers[best].whole, asked[best].whole)
 
     def _choices(self, learner: Trainable, seed: int, taught: np.ndarray, asked: np.ndarray) -> Tables:
@@ -91,6 +108,10 @@ class Scorecard:
         if "bisection" in self.parts:
             tables["bisection"] = pd.concat(_bisect(learner, singles, taught), ignore_index=True)
         return tables
+
+
+def _cues_as_layer(shown: Shown) -> dict[str, Features]:
+    return {"joint cues": Features(joint_features(shown.cues), np.empty(0))}
 
 
 def _decode(features: Features, singles: Shown) -> Iterator[Tables]:
@@ -107,7 +128,7 @@ def _decode(features: Features, singles: Shown) -> Iterator[Tables]:
         if len(features.parts):
             # An ablated unit is held at its mean, and the readout is not fitted again.
             ablated = (features.whole[asked] - part[asked] + part[taught].mean(axis=0) for part in features.parts)
-            without, *random = (rank_agreement(estimate(own), counts) for own in ablated)
+            without, *random = (rank_agreement(estimate(remaining), counts) for remaining in ablated)
             row |= {"without_selective": without, "without_random": np.mean(random)}
         said = np.exp(logs.clip(max=np.log(_MOST_NAMED))).round()
         yield {
@@ -128,9 +149,10 @@ def _compare(
     for family in FAMILIES:
         shown = _taught_pairs(singles, family, random)
         lesson = Lesson(taught, shown, np.diff(singles.counts[shown])[:, 0] > 0).sample(len(shown), random)
-        own = pairs.family == family
-        test = Lesson(asked[own], np.arange(own.sum()).reshape(-1, 2), np.zeros(own.sum() // 2, dtype=bool))
-        chose_b[own[::2]] = _respond(learner, lesson, test)
+        in_family = pairs.family == family
+        test_pairs = np.arange(in_family.sum()).reshape(-1, 2)
+        test = Lesson(asked[in_family], test_pairs, np.zeros(len(test_pairs), dtype=bool))
+        chose_b[in_family[::2]] = _respond(learner, lesson, test)
     return _trials(pairs, choice=np.where(chose_b, "b", "a"))
 
 
@@ -139,13 +161,13 @@ def _taught_pairs(singles: Shown, family: str, random: np.random.Generator) -> n
     usable = np.flatnonzero(singles.strangers_to(family) & (singles.counts >= families.SPREAD_FROM))
     looks = np.where(singles.family == "shape", "plain", singles.family)[usable]
     groups = [usable[looks == look] for look in np.unique(looks)]
-    shown = np.concatenate([own[np.transpose(np.triu_indices(len(own), 1))] for own in groups])
+    shown = np.concatenate([group[np.transpose(np.triu_indices(len(group), 1))] for group in groups])
     shown = shown[random.permutation(len(shown))]
-    ratio, spacing = (np.diff(np.log(own[shown]))[:, 0] for own in (singles.counts, singles.cues["spacing"].to_numpy()))
-    halves = [
-        shown[(np.abs(ratio) < np.log(2)) & (np.sign(ratio * spacing) == sign)][: _TAUGHT_PAIRS // 2]
-        for sign in (-1, 1)
-    ]
+    log_ratio = np.diff(np.log(singles.counts[shown]))[:, 0]
+    log_spacing_ratio = np.diff(np.log(singles.cues["spacing"].to_numpy()[shown]))[:, 0]
+    within_doubling = np.abs(log_ratio) < np.log(2)
+    congruence = np.sign(log_ratio * log_spacing_ratio)
+    halves = [shown[within_doubling & (congruence == sign)][: _TAUGHT_PAIRS // 2] for sign in (-1, 1)]
     return random.permuted(random.permutation(np.concatenate(halves)), axis=1)
 
 
