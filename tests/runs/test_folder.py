@@ -1,9 +1,10 @@
+import csv
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from numerosity.errors import InputError
@@ -26,13 +27,26 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@given(st.lists(st.text("=+-@'\",a1. \n\té", max_size=5), min_size=1), st.floats(allow_infinity=False))
-def test_tables_come_back_as_written_and_hold_no_formula(tmp_path, words, number):
-    table = pd.DataFrame({"word": words, "number": number})
+WORDS = st.text("=+-@'\",a1. \n\r\té", max_size=5)
+
+
+@settings(max_examples=150)
+@given(st.lists(WORDS, min_size=1), WORDS | st.just("self"), st.none() | st.floats(allow_infinity=False))
+def test_tables_come_back_as_written_and_hold_no_formula(tmp_path, words, header, number):
+    table = pd.DataFrame({header: words} if number is None else {header: words, "number": number})
     back = read_tables(tmp_path, write_tables(tmp_path, {"t": table}))["t"]
     pd.testing.assert_frame_equal(back, table, check_exact=True)
-    for cell in pd.read_csv(tmp_path / "t.csv", dtype=str, keep_default_na=False)["word"]:
-        assert not cell.startswith(("=", "+", "-", "@", "\t")) or np.isfinite(float(cell))
+    with (tmp_path / "t.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.reader(file))
+    assert len(rows) == 1 + len(words)
+    for cell, *_ in rows:
+        assert not cell.startswith(("=", "+", "-", "@", "\t", "\r")) or np.isfinite(float(cell))
+
+
+def test_a_header_that_was_stored_without_its_apostrophe_is_still_read(tmp_path):
+    (tmp_path / "t.csv").write_text("=1+1,'a\n3,4\n")
+    table = read_tables(tmp_path, {"t": {"=1+1": "int64", "'a": "int64"}})["t"]
+    assert table.to_dict("list") == {"=1+1": [3], "'a": [4]}
 
 
 def test_other_work_is_never_touched(tmp_path):

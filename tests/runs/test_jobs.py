@@ -1,17 +1,23 @@
 import json
 import os
+import pickle
+import re
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
+from distributed import Client
 
 import numerosity
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 MODEL = """
 import os
+import pickle
+import re
 from torch import nn
 
 class Fragile(nn.ReLU):
@@ -36,6 +42,12 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def documented_worker_options():
+    manual = (Path(__file__).parents[2] / "docs" / "train.md").read_text(encoding="utf-8")
+    (options,) = set(re.findall(r"dask worker \S+ (.*?) &", manual))
+    return options.split()
 
 
 def saved(run):
@@ -94,14 +106,38 @@ def test_dask_gives_the_same_tables_though_a_worker_is_killed(home, tmp_path):
         wait_for(lambda: note.exists() and note.read_text().endswith("}"))
         address = json.loads(note.read_text())["address"]
         # The workers' folder has no net.py.
-        options = [*local, "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path]
+        options = [*local, *documented_worker_options(), "--local-directory", tmp_path]
         workers = [launch(tmp_path, "dask", "worker", address, *options) for _ in range(2)]
+        with Client(address, set_as_default=False) as inspector:
+            inspector.wait_for_workers(2, timeout=180)
+            for worker in inspector.scheduler_info()["workers"].values():
+                # A nanny would give its worker one thread for torch, whatever the environment says.
+                assert not worker["memory_limit"] and not worker["nanny"]
         client = launch(home, "numerosity", *SWEEP, "dask", "--scheduler", address)
         wait_for(lambda: saved(home / "dask") or client.poll() is not None)
         workers[0].kill()
         assert len(saved(home / "dask")) < 6
         assert client.wait(180) == 0
     assert tables(home / "dask") == tables(home / "whole")
+
+
+@pytest.mark.parametrize("name", ["saved", "saved/model-00002-of-00002.safetensors"])
+def test_shards_and_the_chosen_set_travel_to_a_worker(tmp_path, name):
+    from numerosity.observers.parcel import pack_model, unpack_model
+    from numerosity.observers.weight_files import files_of, split_key
+    from numerosity.runs.cluster import _packed, _unpacked
+
+    shards = {"a": "model-00001-of-00002.safetensors", "b": "model-00002-of-00002.safetensors"}
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved" / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
+    for content, shard in shards.items():
+        (tmp_path / "saved" / shard).write_text(content)
+    settings, attachments = pack_model("mlp", tmp_path / f"{name}:teacher")
+    sent = pickle.loads(pickle.dumps({digest: _packed(value) for digest, value in attachments.items()}))
+    arrived = {digest: _unpacked(value, tmp_path / "worker") for digest, value in sent.items()}
+    path, key = split_key(unpack_model(settings, arrived)["weights"])
+    assert path.is_relative_to(tmp_path / "worker") and key == "teacher"
+    assert [file.read_text() for file in files_of(path)[1:]] == ["a", "b"]
 
 
 def test_a_failed_job_is_reported_and_only_it_is_run_again(home, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """format-1/ holds runs that release 0.1.0 wrote, without their reports and figures. Never rewrite them."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,15 @@ def test_a_stored_design_gives_its_stored_images():
     for file, image in zip(stored, numerosity.generate(STORED / "generate" / "design.toml").render(), strict=True):
         with Image.open(STORED / "generate" / file) as saved:
             assert saved.tobytes() == image.tobytes()
+
+
+@pytest.mark.parametrize("lost", ["generate/images/pair0001_b.png", "probe/units.csv"])
+def test_a_stored_run_that_has_lost_a_file_is_refused(lost, tmp_path):
+    command, _, name = lost.partition("/")
+    folder = shutil.copytree(STORED / command, tmp_path / command)
+    (folder / name).unlink()
+    with pytest.raises(numerosity.InputError, match=f"lacks {name}"):
+        numerosity.load(folder)
 
 
 def test_a_stored_probe_can_be_compared():

@@ -1,9 +1,12 @@
 """`train` for networks: turn the caller's models, designs and settings into a sweep."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from numerosity.api.result import Result
 from numerosity.api.sweep_settings import SIZES, SweepSettings, named_sets
@@ -11,13 +14,18 @@ from numerosity.api.sweeping import Estimate, estimate, run_sweep
 from numerosity.designs.reading import DesignLike
 from numerosity.designs.schema import Design
 from numerosity.errors import InputError
-from numerosity.observers.own_code import name_of
+from numerosity.observers.imported_files import code_digest
+from numerosity.observers.own_code import file_of, is_file, name_of
 from numerosity.observers.parcel import module_digest
-from numerosity.observers.settings import MLP
+from numerosity.observers.settings import MLP, NetworkSettings
 from numerosity.observers.training import Training
+from numerosity.observers.weight_files import one_checkpoint
 from numerosity.runs.folder import Out
 from numerosity.tasks.lessons import Teaching
 from numerosity.tasks.sweep import Arm, Sweep
+
+if TYPE_CHECKING:
+    from numerosity.observers.encoder import Encoder
 
 
 class _Settings(SweepSettings):
@@ -79,8 +87,9 @@ def _arms(model: Any, settings: _Settings, scale: str) -> Iterator[Arm]:
     if is_bare and starts != ["scratch"]:
         raise InputError("The mlp has no pretrained weights. Give --weights, or leave out --start.")
     seeds = dict.fromkeys(settings.split or ["each"], settings.seeds or (10 if scale == "paper" else 1))
+    weights = one_checkpoint(settings.weights) if settings.weights else None
     for start in starts:
-        network = settings.network(model, start, SIZES[scale], settings.weights)
+        network = settings.network(model, start, SIZES[scale], weights)
         from numerosity.observers.encoder import Encoder  # needs torch, which `network` has found to be installed
 
         # Opening it now finds a wrong name or file at once. A cluster's device need not be on this machine.
@@ -91,7 +100,20 @@ def _arms(model: Any, settings: _Settings, scale: str) -> Iterator[Arm]:
             if settings.size or not here.size:
                 raise
             encoder = Encoder(replace(here, size=None), 0)  # it takes no size but its own
-        # A user's file may import others, so what it built is part of each job's name.
-        fingerprint = module_digest(encoder.body) if network.is_users_own else ""
-        training = Training(**settings.part(Training))
-        yield Arm(name_of(model), replace(network, size=encoder.size), start, training, seeds, fingerprint)
+        training, fingerprint = Training(**settings.part(Training)), _fingerprint(network, encoder)
+        sized = replace(network, size=encoder.size)
+        yield Arm(name_of(model), sized, start, training, seeds, fingerprint, tuple(encoder.notes))
+
+
+def _fingerprint(network: NetworkSettings, encoder: "Encoder") -> str:
+    """Whatever can change behind a model's name. It is part of each job's name, so that no stale job is reused."""
+    is_open_ended = network.is_users_own or network.name.startswith("hf:")
+    if not is_open_ended:
+        return module_digest(encoder.body) if network.weights_kind == "pretrained" else ""
+    # Settings that the code reads from a file or from the environment show only in its responses.
+    noise = np.random.default_rng(0).integers(256, size=(2, encoder.size, encoder.size), dtype=np.uint8)
+    digest = hashlib.sha256(encoder.embed(noise).tobytes())
+    digest.update(module_digest(encoder.body).encode())
+    if is_file(network.model):
+        digest.update(code_digest(file_of(network.model)).encode())
+    return digest.hexdigest()[:24]

@@ -12,6 +12,7 @@ from numerosity.errors import SCALES, InputError, names_in, require_choice, requ
 from numerosity.observers.choosing import open_observer
 from numerosity.observers.protocol import kind_of
 from numerosity.observers.settings import NetworkSettings
+from numerosity.observers.weight_files import checkpoints_in
 from numerosity.runs.folder import Out
 from numerosity.tasks.connectedness import Connectedness
 from numerosity.tasks.plan import Plan, Task
@@ -39,6 +40,7 @@ def probe(
     per_cell: int | None = None,
     twin: bool = True,
     scheduler: str | None = None,
+    resume: bool = False,
     progress: bool = True,
     **options: Any,
 ) -> Result:
@@ -48,7 +50,8 @@ def probe(
         model: `timm:NAME`, `torchvision:NAME`, `hf:NAME`, `vlm:NAME`, `FILE.py:FUNCTION`, a built-in observer, a
             `torch.nn.Module` (which is copied and never changed), a function from image and prompt to text, or an
             observer of your own. A list gives a run for each, and their comparison.
-        weights: A `.safetensors` or `.pt` state dict to load in place of the pretrained weights, or a list of them.
+        weights: A checkpoint to load in place of the pretrained weights: a file, `FILE:KEY` for one of its sets of
+            weights, or a folder from `save_pretrained`. A list or a pattern gives a run for each.
         untrained: Use random weights.
         layers: Names from `layers(model)`. By default, the ends of the model's stages.
         scale: `smoke` (seconds, no real answer), `cpu` (minutes) or `paper` (the published sample sizes).
@@ -59,6 +62,8 @@ def probe(
         per_cell: Images of each numerosity in each set of tuning and connectedness, in place of the scale's.
         twin: Also test an untrained copy of a network. It sits connectedness only at `paper` scale.
         scheduler: The address of a Dask scheduler, whose workers then probe a model each.
+        resume: Reuse the work in `out` for a function or a learner in a file, which cannot show that it is still the
+            same model. Otherwise such a folder is refused.
         progress: Show a progress bar.
         **options: `size`, `normalize`, `precision`, `device`, `batch_size`, and a built-in observer's settings.
     """
@@ -68,6 +73,12 @@ def probe(
     names = [] if tasks is None else names_in(tasks) or [""]
     for name in names:
         require_choice("task", name, (*_RECORDED, *PARTS["recordable"]))
+    if not isinstance(resume, bool):
+        raise InputError(f"resume must be true or false, not {resume!r}.")
+    if weights:
+        checkpoints = checkpoints_in(weights)
+        is_one = len(checkpoints) == 1 and not isinstance(weights, list | tuple)
+        weights = checkpoints[0] if is_one else checkpoints
     options |= {"weights": weights, "untrained": untrained or None, "layers": layers}
     options = {name: value for name, value in options.items() if value is not None}
     seed = require_seed(seed)
@@ -75,19 +86,21 @@ def probe(
         from numerosity.api.probing_many import probe_many
 
         options |= {"scale": scale, "seed": seed, "tasks": names or None, "per_cell": per_cell, "twin": twin}
-        return probe_many(model, options, out, scheduler, progress)
+        return probe_many(model, options, out, scheduler, progress, resume)
     opened = open_observer(model, options, seed)
     kind = str(kind_of(opened.observer))
     possible = [*(_RECORDED if kind == "recordable" else ()), *PARTS[kind]]
-    for name in set(names) - set(possible):
-        raise InputError(f"{opened.about['name']} cannot sit {name}. Its tasks are {', '.join(possible)}.")
+    impossible = [name for name in names if name not in possible]
+    if impossible:
+        raise InputError(f"{opened.about['name']} cannot sit {impossible[0]}. Its tasks are {', '.join(possible)}.")
     tuning, discovery, test = (per_cell,) * 3 if per_cell else _SIZES[scale]
     known: dict[str, Task] = {"tuning": Tuning(tuning), "connectedness": Connectedness(discovery, test)}
     chosen = [task for name, task in known.items() if name in (names or possible)]
     if parts := tuple(name for name in PARTS[kind] if name in (names or possible)):
         chosen.append(Scorecard(parts, kind, *_SCORECARD[scale]))
     for_twin = tuple(task for task in chosen if twin and (not isinstance(task, Connectedness) or scale == "paper"))
-    return run_plan("probe", {"scale": scale, "seed": seed}, opened, Plan(tuple(chosen), for_twin), out, progress)
+    plan = Plan(tuple(chosen), for_twin)
+    return run_plan("probe", {"scale": scale, "seed": seed}, opened, plan, out, progress, resume=resume)
 
 
 def layers(model: Any = DEFAULT_MODEL, *, size: int | None = None) -> pd.DataFrame:

@@ -76,8 +76,16 @@ class Result:
         """Write the tables, the figures and the report to a new or empty folder, and return its path."""
         from numerosity.runs.folder import run_folder
 
-        with run_folder(folder, *self._identity) as claimed:
+        with run_folder(folder, *self._identity, self._differs_from) as claimed:
             return self.save_in(claimed)
+
+    def _differs_from(self, folder: "RunFolder") -> str | None:
+        """Equal settings do not make equal results, if what stood behind a model's name has changed."""
+        from numerosity.runs.files import read_run
+
+        if self._identity[0] == "generate" or not folder.is_finished:
+            return None
+        return None if read_run(folder.path, only=()).summary == self.summary else "holds another result"
 
     def save_in(self, folder: "RunFolder") -> Path:
         from numerosity.report.page import to_html
@@ -86,11 +94,11 @@ class Result:
 
         def write(staging: Path) -> None:
             self._write_own_files(staging)
-            write_run(staging, self.run)
             write_files(staging, self.run)
             if design := self.summary.get("control_design"):
                 (staging / "controls.toml").write_text(design, encoding="utf-8")
             (staging / "report.html").write_text(to_html(_page(self.run), staging / "figures"), encoding="utf-8")
+            write_run(staging, self.run)
 
         if not folder.is_finished:
             folder.finish(write, retry=bool(self.summary.get("failures")))

@@ -14,9 +14,14 @@ from numerosity.observers.choosing import Opened
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables
 from numerosity.runs.files import plain
-from numerosity.runs.folder import Out, run_folder
+from numerosity.runs.folder import Out, RunFolder, run_folder
 from numerosity.tasks.plan import Plan
 from numerosity.tasks.scorecard import FEW, MANY
+
+MAY_HAVE_CHANGED = (
+    "holds a run of a model that may have changed since, as one behind an address can. "
+    "If it is still the same, add --set resume=true"
+)
 
 
 def run_plan(
@@ -27,8 +32,12 @@ def run_plan(
     out: Out | None,
     show_progress: bool,
     conclude: Callable[[Tables, dict[str, Any]], Tables] = lambda tables, model: {},
+    resume: bool = False,
 ) -> Result:
-    """`conclude` adds tables, given those of the tasks and the facts about the model."""
+    """`conclude` adds tables, given those of the tasks and the facts about the model.
+
+    With `resume`, the caller vouches that a model which cannot show a change is the one that `out` has seen.
+    """
     seed, observer = settings["seed"], opened.observer
     if not opened.twin or opened.about["weights"] == "untrained":
         plan = replace(plan, twin=())
@@ -37,7 +46,10 @@ def run_plan(
     steps = list(plan.steps(observer, opened.twin, seed, saved))
     images = sum(step.images for step in steps)
 
-    with run_folder(out, command, settings) if out is not None else nullcontext() as folder:
+    def objection(_: RunFolder) -> str | None:
+        return None if opened.shows_changes or resume else MAY_HAVE_CHANGED
+
+    with run_folder(out, command, settings, objection) if out is not None else nullcontext() as folder:
         if folder and folder.is_finished:
             return load(folder.path)
         if folder and isinstance(observer, Answers) and not observer.cache:

@@ -14,7 +14,13 @@ from numerosity.errors import InputError, names_in
 Seed = Annotated[int, Option(help="Decides everything that is random.")]
 OutFolder = Annotated[Path | None, Option(metavar="DIR", help="A new or empty folder. Default: a new one in runs/.")]
 Progress = Annotated[bool, Option(help="Show progress and the time left.")]
-Weights = Annotated[Path | None, Option(metavar="FILE", help="A .safetensors or .pt state dict to load.")]
+Weights = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE[:KEY]",
+        help="A checkpoint, or a folder from save_pretrained. KEY picks one of its sets of weights.",
+    ),
+]
 Untrained = Annotated[bool, Option("--untrained", help="Use random weights.")]
 Scale = Annotated[str, Option(metavar="smoke|cpu|paper", help="Seconds, minutes, or the published sample sizes.")]
 Normalize = Annotated[str | None, Option(metavar="imagenet|none|MEAN,STD", help="Default: the model's own, or none.")]
@@ -44,7 +50,25 @@ def given(command: Callable[..., None], arguments: dict[str, Any]) -> dict[str, 
 
 def single(arguments: dict[str, Any], *names: str) -> dict[str, Any]:
     """Those of these lists that have one entry become that entry."""
-    return arguments | {name: arguments[name][0] for name in names if len(arguments.get(name, ())) == 1}
+    lists = {name: arguments[name] for name in names if isinstance(arguments.get(name), list)}
+    return arguments | {name: entries[0] for name, entries in lists.items() if len(entries) == 1}
+
+
+def with_expanded_weights(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A shell turns `--weights ck/*.pt` into one value for the option, and further files that look like models."""
+    if "weights" not in arguments or "model" not in arguments:
+        return arguments
+    from numerosity.observers.weight_files import checkpoints_in, in_natural_order, is_checkpoint
+
+    further = [name for name in arguments["model"] if is_checkpoint(name)]
+    if not further:
+        return arguments
+    first = arguments["weights"] if isinstance(arguments["weights"], list) else [arguments["weights"]]
+    changed = arguments | {"weights": in_natural_order(checkpoints_in([*first, *further]))}
+    changed["model"] = [name for name in arguments["model"] if name not in further]
+    if not changed["model"]:
+        del changed["model"]
+    return changed
 
 
 def assignments(texts: list[str], lists: bool = False) -> dict[str, Any]:

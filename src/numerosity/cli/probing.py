@@ -23,6 +23,7 @@ from numerosity.cli.common import (
     announce,
     given,
     single,
+    with_expanded_weights,
     with_folder,
 )
 
@@ -42,7 +43,8 @@ def probe(
         ),
     ] = None,
     weights: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A .safetensors or .pt state dict. Repeat it for checkpoints.")
+        list[Path] | None,
+        Option(metavar="FILE[:KEY]", help="A checkpoint or folder; KEY picks a set. Repeat it, or give ck/*.pt."),
     ] = None,
     untrained: Untrained = False,
     layers: Layers = None,
@@ -66,8 +68,9 @@ def probe(
     progress: Progress = True,
 ) -> None:
     """Give an observer every task that it can sit, and say whether it uses number."""
-    arguments = single(given(probe, locals()), "model", "weights")
-    announce(numerosity.probe(**with_folder(arguments, "probe", Path((model or [_DEFAULT])[0]).name)))
+    arguments = with_expanded_weights(given(probe, locals()))
+    name = Path(arguments.get("model", [_DEFAULT])[0]).name
+    announce(numerosity.probe(**with_folder(single(arguments, "model", "weights"), "probe", name)))
 
 
 def compare(

@@ -23,8 +23,10 @@ from numerosity.cli.common import (
     announce,
     given,
     single,
+    with_expanded_weights,
     with_folder,
 )
+from numerosity.errors import InputError
 
 
 def train(
@@ -65,5 +67,7 @@ def train(
     progress: Progress = True,
 ) -> None:
     """Teach an observer few and many, or which has more, and test what transfers."""
-    arguments = single(given(train, locals()), "model")
+    arguments = single(with_expanded_weights(given(train, locals())), "model", "weights")
+    if isinstance(arguments.get("weights"), list):
+        raise InputError(f"--weights names {len(arguments['weights'])} checkpoints, but `train` takes one. Name one.")
     announce(numerosity.train(**with_folder(arguments, "train", Path(model[0]).name if model else str(preset))))

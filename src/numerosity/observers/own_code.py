@@ -3,14 +3,26 @@
 import importlib.util
 import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from numerosity.errors import InputError, first_line, suggestion
+from numerosity.observers.imported_files import imported_files
+from numerosity.runs.jobs import file_digest
+
+# The file and digest that each of the user's modules had when a model file last imported it.
+_IMPORTED: dict[str, tuple[Path, str]] = {}
 
 
 def is_file(model: Any) -> bool:
     return isinstance(model, str) and model.rpartition(":")[0].lower().endswith(".py")
+
+
+def file_of(model: str) -> Path:
+    return Path(model.rpartition(":")[0])
 
 
 def is_module(thing: Any) -> bool:
@@ -21,31 +33,27 @@ def name_of(model: Any) -> str:
     """A file's folder is left out, since it may name the user."""
     if not isinstance(model, str):
         return getattr(model, "__name__", type(model).__name__)
-    file, _, name = model.rpartition(":")
-    return f"{Path(file).name}:{name}" if is_file(model) else model
+    if is_file(model):
+        return f"{file_of(model).name}:{model.rpartition(':')[2]}"
+    return model
 
 
 def made_by(model: str) -> Any:
     """A class, or a function without arguments, is called. Anything else is taken as it is."""
-    file, _, name = model.rpartition(":")
-    if not (path := Path(file)).is_file():
+    path, name = file_of(model), model.rpartition(":")[2]
+    if not path.is_file():
         raise InputError(f"There is no file {path}. Give the model as FILE.py:FUNCTION.")
-    spec = importlib.util.spec_from_file_location(f"_numerosity_model_{path.stem}", path)
-    assert spec and spec.loader
-    namespace = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    folder = str(path.resolve().parent)
-    sys.path.insert(0, folder)  # as when the file is run, so that it can import its neighbours
-    try:
-        spec.loader.exec_module(namespace)
-        thing = getattr(namespace, name, None)
-        made = thing() if callable(thing) and not is_module(thing) and not takes_a_question(thing) else thing
-    except Exception as error:
-        raise InputError(
-            f"{model} failed ({first_line(error)}). It must take no arguments and return an nn.Module or an observer, "
-            "or take an image and a prompt."
-        ) from error
-    finally:
-        sys.path.remove(folder)
+    with _importing_beside(path):
+        try:
+            namespace = _run_file(path)
+            thing = getattr(namespace, name, None)
+            is_maker = callable(thing) and not is_module(thing) and not takes_a_question(thing)
+            made = thing() if is_maker else thing  # type: ignore[misc]
+        except Exception as error:
+            raise InputError(
+                f"{model} failed ({first_line(error)}). It must take no arguments and return an nn.Module or an "
+                "observer, or take an image and a prompt."
+            ) from error
     if thing is None:
         raise InputError(f"{path} defines no {name!r}.{suggestion(name, vars(namespace))}")
     return made
@@ -55,5 +63,48 @@ def takes_a_question(thing: Any) -> bool:
     """Whether it is a function of an image and a prompt."""
     if not callable(thing) or inspect.isclass(thing) or is_module(thing):
         return False
-    parameters = inspect.signature(thing).parameters.values()
-    return sum(own.default is own.empty and own.kind < own.VAR_POSITIONAL for own in parameters) == 2
+    required = [
+        parameter
+        for parameter in inspect.signature(thing).parameters.values()
+        if parameter.default is parameter.empty and parameter.kind < parameter.VAR_POSITIONAL
+    ]
+    return len(required) == 2
+
+
+def _run_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"_numerosity_model_{path.stem}", path)
+    assert spec and spec.loader
+    namespace = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(namespace)
+    return namespace
+
+
+@contextmanager
+def _importing_beside(path: Path) -> Iterator[None]:
+    """As when the file is run: it can import its neighbours, and gets them as they now are on the disk."""
+    _forget_changed_modules(path)
+    folder = str(path.resolve().parent)
+    sys.path.insert(0, folder)
+    # Python takes cached bytecode for current if the source has kept its size and was saved in the same second.
+    wrote_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = wrote_no_bytecode
+        sys.path.remove(folder)
+        _IMPORTED.update(_imports_of(path))  # only now, since the file may have added to sys.path
+
+
+def _forget_changed_modules(path: Path) -> None:
+    """A notebook or a worker outlives an edit, and two models may each have a `layers.py` of their own."""
+    imports = _imports_of(path)
+    known = imports.keys() & _IMPORTED.keys()
+    if any(imports[name] != _IMPORTED[name] for name in known):
+        # Those that did not change may hold on to names from one that did.
+        for name in known:
+            sys.modules.pop(name, None)
+        importlib.invalidate_caches()
+
+
+def _imports_of(path: Path) -> dict[str, tuple[Path, str]]:
+    return {name: (source, file_digest(source)) for name, source in imported_files(path).items()}

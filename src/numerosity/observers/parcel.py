@@ -7,28 +7,45 @@ from pathlib import Path
 from typing import Any
 
 from numerosity.errors import InputError
-from numerosity.observers.own_code import is_file, is_module, name_of
+from numerosity.observers.own_code import file_of, is_file, is_module, name_of
 from numerosity.observers.settings import NetworkSettings
-from numerosity.runs.jobs import Attachments, file_digest
+from numerosity.observers.weight_files import checkpoint_digest, files_of, split_key, with_key
+from numerosity.runs.jobs import Attachments, Files, file_digest
+
+MODEL_KEYS = ("model", "module", "code", "weights", "weights_key")  # those that `pack_model` may write
 
 
 def pack_model(model: Any, weights: str | Path | None) -> tuple[dict[str, Any], Attachments]:
     """Settings in JSON's types, with no path among them, and the files or the object that they refer to."""
+    settings: dict[str, Any] = {"model": name_of(model), "weights": None}
     attachments: dict[str, Any] = {}
-    settings = {"model": name_of(model), "weights": _attach(Path(weights), attachments) if weights else None}
+    if weights:
+        path, key = split_key(weights)
+        settings["weights"] = checkpoint_digest(path)
+        attachments[settings["weights"]] = Files(path, tuple(files_of(path)))
+        if key:
+            settings["weights_key"] = key
     if not isinstance(model, str):
-        settings["module"] = digest = module_digest(model) if is_module(model) else uuid.uuid4().hex
-        attachments[digest] = model
+        settings["module"] = module_digest(model) if is_module(model) else uuid.uuid4().hex
+        attachments[settings["module"]] = model
     elif is_file(model):
-        settings["code"] = _attach(Path(model.rpartition(":")[0]), attachments)
+        file = file_of(model)
+        if not file.is_file():
+            raise InputError(f"There is no file {file}.")
+        settings["code"] = file_digest(file)
+        attachments[settings["code"]] = file
     return settings, attachments
 
 
 def unpack_model(settings: dict[str, Any], attachments: Attachments) -> dict[str, Any]:
-    model = attachments[settings["module"]] if "module" in settings else settings["model"]
-    if "code" in settings:
+    model, weights = settings["model"], None
+    if "module" in settings:
+        model = attachments[settings["module"]]
+    elif "code" in settings:
         model = f"{attachments[settings['code']]}:{model.rpartition(':')[2]}"
-    return {"model": model, "weights": settings["weights"] and attachments[settings["weights"]]}
+    if settings["weights"]:
+        weights = with_key(attachments[settings["weights"]].path, settings.get("weights_key"))
+    return {"model": model, "weights": weights}
 
 
 def pack(network: NetworkSettings) -> tuple[dict[str, Any], Attachments]:
@@ -38,19 +55,12 @@ def pack(network: NetworkSettings) -> tuple[dict[str, Any], Attachments]:
 
 
 def unpack(settings: dict[str, Any], attachments: Attachments) -> NetworkSettings:
-    own = {field.name: settings[field.name] for field in fields(NetworkSettings)}
-    return NetworkSettings(**own | unpack_model(settings, attachments))
-
-
-def _attach(path: Path, attachments: dict[str, Any]) -> str:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    attachments[digest := file_digest(path)] = path
-    return digest
+    arguments = {field.name: settings[field.name] for field in fields(NetworkSettings)}
+    return NetworkSettings(**arguments | unpack_model(settings, attachments))
 
 
 def module_digest(module: Any) -> str:
     digest = hashlib.sha256(repr(module).encode())
     for tensor in module.state_dict().values():
-        digest.update(tensor.detach().cpu().double().numpy().tobytes())
+        digest.update(tensor.detach().cpu().float().contiguous().numpy())
     return digest.hexdigest()[:24]

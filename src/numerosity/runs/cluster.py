@@ -13,7 +13,7 @@ from distributed import Client, KilledWorker, as_completed, get_worker
 
 from numerosity.errors import InputError, first_line
 from numerosity.results.run import Run
-from numerosity.runs.jobs import Failure, Job, attempt
+from numerosity.runs.jobs import Failure, Files, Job, attempt
 from numerosity.version import __version__
 
 # torch's random numbers belong to the whole process, so two jobs at once would change each other's results.
@@ -24,6 +24,13 @@ _ONE_AT_A_TIME = threading.Lock()
 class _File:
     name: str
     content: bytes
+
+
+@dataclass(frozen=True)
+class _Files:
+    name: str  # of the file or folder that stands for them
+    is_folder: bool
+    members: tuple[_File, ...]
 
 
 def outcomes(jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Run | Failure]]:
@@ -64,7 +71,22 @@ def outcomes(jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Run | Fai
 
 
 def _packed(value: Any) -> Any:
-    return _File(value.name, value.read_bytes()) if isinstance(value, Path) else value
+    if isinstance(value, Path):
+        return _File(value.name, value.read_bytes())
+    if isinstance(value, Files):
+        return _Files(value.path.name, value.path.is_dir(), tuple(_packed(member) for member in value.members))
+    return value
+
+
+def _unpacked(value: Any, folder: Path) -> Any:
+    if isinstance(value, _File):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / value.name).write_bytes(value.content)
+        return folder / value.name
+    if isinstance(value, _Files):
+        path = folder / value.name
+        return Files(path, tuple(_unpacked(member, path if value.is_folder else folder) for member in value.members))
+    return value
 
 
 def _same(value: Any) -> Any:
@@ -78,10 +100,6 @@ def _work(job: Job, version: str, *values: Any) -> Run | Failure:
     checkpoints = Path(get_worker().local_directory).parent / f"numerosity-{version}-checkpoints"
     checkpoints.mkdir(exist_ok=True)
     with _ONE_AT_A_TIME, TemporaryDirectory(dir=get_worker().local_directory) as folder:
-        attachments = dict(zip(job.attachments, values, strict=True))
-        for digest, value in attachments.items():
-            if isinstance(value, _File):
-                attachments[digest] = Path(folder, digest, value.name)
-                attachments[digest].parent.mkdir()
-                attachments[digest].write_bytes(value.content)
+        sent = zip(job.attachments, values, strict=True)
+        attachments = {digest: _unpacked(value, Path(folder, digest)) for digest, value in sent}
         return attempt(job, attachments, checkpoints)

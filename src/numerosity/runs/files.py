@@ -2,7 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Container, Mapping
+import re
+from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +18,10 @@ from numerosity.results.tables import Tables
 
 FORMAT = 1
 RECORD = "run.json"
+REPORT = "report.html"
 # Text that a spreadsheet would run as a formula is written behind an apostrophe, and so is an apostrophe.
-_FORMULA = r"^(?![+-]?\d+\.?\d*$)(?=[=+\-@\t\r'])"
+_FORMULA = re.compile(r"^(?![+-]?\d+\.?\d*$)(?=[=+\-@\t\r'])")
+_NOT_ENVIRONMENT = ("format_version", "command", "seed", "settings", "tables", "rows", "samples", "files")
 _KINDS = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 _PARSERS: dict[str, Callable[[pd.Series], Any]] = {
     "bool": lambda text: text == "True",
@@ -51,26 +55,40 @@ def plain(value: Any) -> Any:
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> Columns:
     columns: Columns = {}
     for name, table in tables.items():
-        kinds = columns[name] = {column: _KINDS.get(dtype.kind, "str") for column, dtype in table.dtypes.items()}
-        text = {
-            column: table[column].astype(object).replace(_FORMULA, "'", regex=True)
-            for column, kind in kinds.items()
-            if kind == "str"
-        }
-        table.assign(**text).to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
+        columns[name] = {column: _KINDS.get(dtype.kind, "str") for column, dtype in table.dtypes.items()}
+        text_columns = [column for column, kind in columns[name].items() if kind == "str"]
+        safe = table.copy(deep=False)
+        for column in text_columns:
+            safe[column] = table[column].astype(object).replace(_FORMULA, "'", regex=True)
+        header = [_as_text(column) for column in table.columns]
+        # The csv module quotes a carriage return only if lines end in one. Unquoted, it would start a new row.
+        texts = chain(header, *(safe[column].tolist() for column in text_columns))
+        line_end = "\r\n" if any(isinstance(text, str) and "\r" in text for text in texts) else "\n"
+        safe.to_csv(folder / f"{name}.csv", header=header, index=False, lineterminator=line_end)
     return columns
 
 
 def read_tables(folder: Path, columns: Columns) -> Tables:
     tables = {}
     for name, kinds in columns.items():
-        # Read as text first, since pandas' own float parser can be off in the last digit.
-        table = pd.read_csv(_inside(folder, f"{name}.csv"), dtype=str, keep_default_na=False)
-        tables[name] = table.assign(**{column: _PARSERS[kind](table[column]) for column, kind in kinds.items()})
+        # Read as text first, since pandas' own float parser can be off in the last digit. pandas would also
+        # rename an empty header, and skip a row that holds only spaces.
+        cells = pd.read_csv(
+            _inside(folder, f"{name}.csv"), header=None, dtype=str, keep_default_na=False, skip_blank_lines=False
+        )
+        header = list(cells.iloc[0])
+        written = [_as_text(column) for column in kinds]
+        # A header is looked up, since release 0.2.0 wrote it without the apostrophe.
+        names = dict(zip(written, kinds, strict=True)) if set(written) <= set(header) else {}
+        table = cells.iloc[1:].reset_index(drop=True).set_axis([names.get(text, text) for text in header], axis=1)
+        for column, kind in kinds.items():
+            table[column] = _PARSERS[kind](table[column])
+        tables[name] = table
     return tables
 
 
 def write_run(folder: Path, run: Run) -> None:
+    """The record lists every file that the folder then holds, so this comes last."""
     columns = write_tables(folder, run.tables)
     for name, picture in run.pictures.items():
         (folder / "samples").mkdir(exist_ok=True)
@@ -82,31 +100,42 @@ def write_run(folder: Path, run: Run) -> None:
         "seed": run.settings["seed"],
         "settings": run.settings,
     }
-    write_json(folder / RECORD, record | run.environment | {"tables": columns, "samples": list(run.pictures)})
+    contents = {
+        "tables": columns,
+        "rows": {name: len(table) for name, table in run.tables.items()},
+        "samples": list(run.pictures),
+        "files": sorted(_files_in(folder) - {RECORD}),
+    }
+    write_json(folder / RECORD, record | run.environment | contents)
 
 
 def read_run(folder: Path, only: Container[str] | None = None) -> Run:
-    """With `only`, just those tables are read, and no pictures."""
+    """With `only`, just those tables are read, and no pictures. A run that has lost any of its data is refused."""
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} has no {RECORD}, so it holds no finished run. Name a run's --out folder.")
     try:
         record = read_json(folder / RECORD)
-        if (version := record.pop("format_version")) > FORMAT:
+        version = record["format_version"]
+        if version > FORMAT:
             raise InputError(
                 f"{folder} has format {version}, and this release reads up to {FORMAT}. Upgrade numerosity."
             )
-        del record["seed"]
-        if only is not None:
-            record |= {"tables": {name: own for name, own in record["tables"].items() if name in only}, "samples": []}
+        lost = [name for name in missing_files(folder, record) if not _is_drawn_from_tables(name)]
+        if lost:
+            raise InputError(f"The run in {folder} is damaged: it lacks {some_of(lost)}. Restore it or run it again.")
+        columns = {name: kinds for name, kinds in record["tables"].items() if only is None or name in only}
+        tables = read_tables(folder, columns)
+        for name, rows in record.get("rows", {}).items():
+            if name in tables and len(tables[name]) != rows:
+                raise ValueError(f"{name}.csv has {len(tables[name]):,} rows, and was saved with {rows:,}")
+        samples = record["samples"] if only is None else []
         return Run(
-            command=record.pop("command"),
-            settings=record.pop("settings"),
-            tables=read_tables(folder, record.pop("tables")),
-            pictures={
-                name: _read_picture(_inside(folder / "samples", f"{name}.png")) for name in record.pop("samples")
-            },
+            command=record["command"],
+            settings=record["settings"],
+            tables=tables,
+            pictures={name: _read_picture(_inside(folder / "samples", f"{name}.png")) for name in samples},
             summary=read_json(folder / "summary.json"),
-            environment=record,
+            environment={key: value for key, value in record.items() if key not in _NOT_ENVIRONMENT},
         )
     except InputError:
         raise
@@ -114,6 +143,40 @@ def read_run(folder: Path, only: Container[str] | None = None) -> Run:
         raise InputError(
             f"The run in {folder} is damaged ({first_line(error)}). Restore it or run it again."
         ) from error
+
+
+def missing_files(folder: Path, record: Mapping[str, Any]) -> list[str]:
+    """The files that a run was saved with, and that are now gone."""
+    expected = record["files"] if "files" in record else _implied_files(folder, record)
+    return [name for name in expected if not (folder / name).is_file()]
+
+
+def some_of(names: Sequence[str]) -> str:
+    shown = ", ".join(names[:3])
+    return f"{shown} and {len(names) - 3:,} more" if len(names) > 3 else shown
+
+
+def _implied_files(folder: Path, record: Mapping[str, Any]) -> list[str]:
+    """For a record from release 0.2.0 or earlier, which has no list of files."""
+    names = [REPORT, "summary.json"]
+    names += [f"{name}.csv" for name in record["tables"]]
+    names += [f"samples/{name}.png" for name in record["samples"]]
+    if record["command"] == "generate" and (folder / "stimuli.csv").is_file():
+        names += ["design.toml", "geometry.csv", *pd.read_csv(folder / "stimuli.csv", usecols=["file"])["file"]]
+    return names
+
+
+def _files_in(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def _is_drawn_from_tables(name: str) -> bool:
+    parts = name.split("/")
+    return parts[-1] == REPORT or "figures" in parts[:-1]
+
+
+def _as_text(header: Any) -> str:
+    return _FORMULA.sub("'", str(header))
 
 
 def _read_picture(path: Path) -> np.ndarray:

@@ -14,7 +14,18 @@ from filelock import FileLock, Timeout
 from numerosity.errors import InputError
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables
-from numerosity.runs.files import RECORD, plain, read_json, read_run, read_tables, write_json, write_run, write_tables
+from numerosity.runs.files import (
+    RECORD,
+    missing_files,
+    plain,
+    read_json,
+    read_run,
+    read_tables,
+    some_of,
+    write_json,
+    write_run,
+    write_tables,
+)
 from numerosity.version import __version__
 
 _WORK = ".unfinished"
@@ -29,11 +40,13 @@ class FirstFree:
 
 
 Out = str | Path | FirstFree
+Objection = Callable[["RunFolder"], str | None]
+"""Looks at earlier work that has the same settings. If that may not be reused, it says what the folder holds."""
 
 
 class _Taken(InputError):
     def __init__(self, path: Path, by: str) -> None:
-        super().__init__(f"{path} {by}, and is never overwritten. Give another --out, or remove it yourself.")
+        super().__init__(f"{path} {by}. It is never overwritten: give another --out, or remove it yourself.")
 
 
 class RunFolder:
@@ -63,7 +76,8 @@ class RunFolder:
         self._keep(name, lambda staging: write_json(staging / "columns.json", write_tables(staging, tables)))
 
     def saved_job(self, key: str) -> Run | None:
-        if not (folder := self._steps / key).exists():
+        folder = self._steps / key
+        if not folder.exists():
             return None
         return replace(read_run(folder), files={file.name: file for file in (folder / "files").glob("*")})
 
@@ -71,8 +85,8 @@ class RunFolder:
         """Returns the run as it was saved, which holds no file in memory."""
 
         def write(staging: Path) -> None:
-            write_run(staging, run)
             write_files(staging / "files", run)
+            write_run(staging, run)
 
         self._keep(key, write)
         return self.saved_job(key) or run
@@ -114,15 +128,31 @@ class RunFolder:
         staging.mkdir()
         return staging
 
-    def _claim(self) -> None:
+    def _claim(self, objection: Objection | None) -> None:
         if self.is_finished:
-            if not self._is_ours(self.path / RECORD):
-                raise _Taken(self.path, "holds another run")
-            return
+            self._require_whole_run()
+        else:
+            self._claim_unfinished()
+        if objection and (self.is_finished or self._has_work):
+            reason = objection(self)
+            if reason:
+                raise _Taken(self.path, reason)
+
+    def _require_whole_run(self) -> None:
+        if not self._is_ours(self.path / RECORD):
+            raise _Taken(self.path, "holds another run")
+        try:
+            missing = missing_files(self.path, read_json(self.path / RECORD))
+        except (ValueError, KeyError, TypeError):
+            raise _Taken(self.path, f"holds this run with a damaged {RECORD}") from None
+        if missing:
+            raise _Taken(self.path, f"holds this run, but lacks {some_of(missing)}")
+
+    def _claim_unfinished(self) -> None:
         if self.path.is_file():
             raise _Taken(self.path, "is a file")
         note = self._work / "identity.json"
-        if self.path.exists() and not note.exists() and {file.name for file in self.path.iterdir()} - _LITTER:
+        if self.path.exists() and not note.exists() and self._has_other_files:
             raise _Taken(self.path, "holds other files")
         self._work.mkdir(parents=True, exist_ok=True)
         try:
@@ -130,10 +160,13 @@ class RunFolder:
         except Timeout:
             raise _Taken(self.path, "is in use by a run that is still going") from None
         if not self._is_ours(note):
-            if self._has_work or {file.name for file in self.path.iterdir()} - _LITTER:
-                self._lock.release()
-                raise _Taken(self.path, "holds an unfinished run with other settings")
+            if self._has_work or self._has_other_files:
+                raise _Taken(self.path, "holds an unfinished run with other settings, or of a model that has changed")
             write_json(note, self._identity)
+
+    @property
+    def _has_other_files(self) -> bool:
+        return any(file.name not in _LITTER for file in self.path.iterdir())
 
     def _is_ours(self, record: Path) -> bool:
         try:
@@ -161,21 +194,24 @@ def write_files(folder: Path, run: Run) -> None:
 
 
 @contextmanager
-def run_folder(out: Out, command: str, settings: dict[str, Any]) -> Iterator[RunFolder]:
+def run_folder(
+    out: Out, command: str, settings: dict[str, Any], objection: Objection | None = None
+) -> Iterator[RunFolder]:
     """Claim a folder that is new, empty, or holds this very run, finished or not."""
     identity = plain({"command": command, "settings": settings, "versions": {"numerosity": __version__}})
+    stem = (out.stem if isinstance(out, FirstFree) else Path(out)).expanduser()
     for number in count(1):
-        stem = (out.stem if isinstance(out, FirstFree) else Path(out)).expanduser()
         folder = RunFolder(stem if number == 1 else stem.with_name(f"{stem.name}-{number}"), identity)
         is_new = not folder.path.exists()
         try:
-            folder._claim()
+            folder._claim(objection)
             break
-        except _Taken:
-            if not isinstance(out, FirstFree):
+        except BaseException as error:
+            folder._lock.release()
+            if isinstance(error, OSError):
+                raise InputError(f"Cannot write to {folder.path} ({error.strerror}). Give another --out.") from error
+            if not (isinstance(error, _Taken) and isinstance(out, FirstFree)):
                 raise
-        except OSError as error:
-            raise InputError(f"Cannot write to {folder.path} ({error.strerror}). Give another --out.") from error
     try:
         yield folder
     finally:

@@ -16,7 +16,15 @@ from numerosity.runs.folder import RunFolder
 from numerosity.runs.progress import advance, part, progress
 
 Attachments = Mapping[str, Any]
-"""Files, as paths, and objects that a job needs beside its settings. The settings name each by its digest."""
+"""Paths, `Files` and objects that a job needs beside its settings. The settings name each by its digest."""
+
+
+@dataclass(frozen=True)
+class Files:
+    """Files that must stay in one folder, such as the shards of a checkpoint."""
+
+    path: Path  # one of them, or their folder
+    members: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
@@ -61,14 +69,22 @@ def run_jobs(
     jobs: Sequence[Job], folder: RunFolder | None, scheduler: str | None, show_progress: bool
 ) -> list[Run | Failure]:
     """One outcome for each job, in their order. Jobs whose results `folder` holds are not run again."""
-    outcomes: dict[str, Run | Failure] = {job.key: run for job in jobs if folder and (run := folder.saved_job(job.key))}
+    outcomes: dict[str, Run | Failure] = {}
+    for job in jobs:
+        saved = folder.saved_job(job.key) if folder else None
+        if saved:
+            outcomes[job.key] = saved
     todo = list({job.key: job for job in jobs if job.key not in outcomes}.values())
     with progress(max(1, sum(job.work for job in todo)), show_progress):
-        for job, outcome in _on_cluster(todo, scheduler) if scheduler and todo else _here(todo, folder):
-            outcomes[job.key] = folder.save_job(job.key, outcome) if folder and isinstance(outcome, Run) else outcome
+        finishing = _on_cluster(todo, scheduler) if scheduler and todo else _here(todo, folder)
+        for job, outcome in finishing:
+            if folder and isinstance(outcome, Run):
+                outcome = folder.save_job(job.key, outcome)
+            outcomes[job.key] = outcome
     in_order = [outcomes[job.key] for job in jobs]
     if isinstance(in_order[0], Failure) and all(isinstance(outcome, Failure) for outcome in in_order):
-        raise InputError(f"{'Every job failed. ' if len(jobs) > 1 else ''}{jobs[0].name}: {in_order[0].reason}")
+        reason = f"{jobs[0].name}: {in_order[0].reason}"
+        raise InputError(f"Every job failed. {reason}" if len(jobs) > 1 else reason)
     return in_order
 
 

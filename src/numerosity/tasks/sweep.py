@@ -33,6 +33,7 @@ class Arm:
     training: Training
     seeds: Mapping[str, int]  # for each split that is run
     fingerprint: str = ""
+    notes: tuple[str, ...] = ()  # what was chosen in opening the model, such as one of a checkpoint's sets of weights
 
     def packed(self) -> tuple[dict[str, Any], Attachments]:
         settings, attachments = pack(self.network)
@@ -72,7 +73,7 @@ class Sweep:
 
     def settings(self) -> dict[str, Any]:
         arms = [
-            {"model": arm.label, "start": arm.start, "network": arm.packed()[0], "seeds": arm.seeds}
+            {"model": arm.label, "start": arm.start, "network": arm.packed()[0], "seeds": arm.seeds, "notes": arm.notes}
             | arm.training.model_dump()
             for arm in self.arms
         ]
