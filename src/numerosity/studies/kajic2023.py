@@ -65,11 +65,16 @@ def conclude(tables: Tables) -> Tables:
     scratch = where(tables["transfer"], start="scratch")
     columns = ["model", "trained_on", "networks", "converged", "error_few", "error_many", "error", "shape"]
     table_1 = where(scratch, split="each", seen=True)[columns].merge(published)
-    claims = [*_learning(table_1), *_transfer(where(scratch, seen=False), tables), *_beyond(tables)]
+    claims = [
+        *_learning_claims(table_1),
+        *_transfer_claims(where(scratch, seen=False), tables),
+        *_embedding_claims(tables),
+        *_pretraining_claims(tables),
+    ]
     return {"claims": claims_table(claims), "table_1": table_1}
 
 
-def _learning(table: pd.DataFrame) -> Iterator[Claim]:
+def _learning_claims(table: pd.DataFrame) -> Iterator[Claim]:
     means = table.groupby("model")["error"].mean().reindex(MODELS)
     for model, published in zip(MODELS, np.mean([*_TABLE_1.values()], axis=(0, 1)), strict=True):
         claim = f"{model}'s anchor error over the six types (per cent)"
@@ -87,7 +92,7 @@ def _learning(table: pd.DataFrame) -> Iterator[Claim]:
     yield Claim(claim, "83 (20 of 24)", "more than half", share, share > 50)
 
 
-def _transfer(new: pd.DataFrame, tables: Tables) -> Iterator[Claim]:
+def _transfer_claims(new: pd.DataFrame, tables: Tables) -> Iterator[Claim]:
     single, left_out = where(new, split="each"), where(new, split="leave-one-out")
     share = _share(single, S_SHAPED)
     yield Claim(
@@ -98,19 +103,19 @@ def _transfer(new: pd.DataFrame, tables: Tables) -> Iterator[Claim]:
         share < 50,
     )
     by_type = single.groupby("trained_on")["shape"].agg(lambda shapes: 100 * (shapes == S_SHAPED).mean())
-    for name, word, end in (("vary-size", "best", by_type.max()), (_CIRCUMFERENCE, "worst", by_type.min())):
+    extremes = (("vary-size", "best", "better", by_type.max()), (_CIRCUMFERENCE, "worst", "worse", by_type.min()))
+    for name, superlative, comparative, extreme in extremes:
         ours = by_type.get(name, math.nan)
-        holds = ours == end and by_type.nunique() > 1
         yield Claim(
-            f"Training on {name} transfers {word} (per cent S-shaped)",
-            word,
-            f"no type does {'better' if word == 'best' else 'worse'}",
+            f"Training on {name} transfers {superlative} (per cent S-shaped)",
+            superlative,
+            f"no type does {comparative}",
             ours,
-            holds,
+            ours == extreme and by_type.nunique() > 1,
         )
-    own = where(single, trained_on=_CIRCUMFERENCE)
+    on_circumference = where(single, trained_on=_CIRCUMFERENCE)
     for shape in (INVERTED, ALL_OR_NONE):
-        share = (own["shape"] == shape).groupby(own["model"]).any().mean()
+        share = (on_circumference["shape"] == shape).groupby(on_circumference["model"]).any().mean()
         claim = f"Training on constant circumference gives {shape} curves (share of models)"
         yield Claim(claim, "all four", "more than half", share, share > 0.5)
     inverted = tables.get("inversions", pd.DataFrame(columns=["start", "trained_on", "best"]))
@@ -126,7 +131,7 @@ def _transfer(new: pd.DataFrame, tables: Tables) -> Iterator[Claim]:
     yield Claim(claim, "fail", "over 25", error, error > 25)
 
 
-def _beyond(tables: Tables) -> Iterator[Claim]:
+def _embedding_claims(tables: Tables) -> Iterator[Claim]:
     single = where(tables["transfer"], split="each")
     order = where(single, start="scratch").groupby("model")["order"].mean().reindex(MODELS)
     yield Claim(
@@ -145,8 +150,11 @@ def _beyond(tables: Tables) -> Iterator[Claim]:
         lead = 100 * (alike[pairs["first"] >= 4].mean() - alike[pairs["second"] <= 4].mean())
     claim = "Pairs from 4 up are more often alike by Tukey's HSD than pairs up to 4 (points)"
     yield Claim(claim, "more often", "positive", lead, lead > 0)
+
+
+def _pretraining_claims(tables: Tables) -> Iterator[Claim]:
     errors = (
-        where(single, seen=False)
+        where(tables["transfer"], split="each", seen=False)
         .pivot_table("error", "model", "start")
         .reindex(columns=["scratch", "fine-tuned", "frozen"])
     )

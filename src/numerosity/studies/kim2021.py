@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from numerosity.analysis.readout import mean_interval
+from numerosity.analysis.estimates import mean_interval
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
 from numerosity.studies.shared_claims import percent_correct, task_claims, tuning_claims
@@ -17,7 +17,9 @@ def claims(tables: Tables) -> Iterator[Claim]:
     trials = where(tables["trials"], subject=SELECTIVE)
     yield from task_claims(trials, "comparison")
     for cue in ("area", "item_area", "density"):
-        against = (trials[f"{cue}_b"] / trials[f"{cue}_a"]) ** (2 * (trials["answer"] == "a") - 1) > 1.05
+        b_over_a = trials[f"{cue}_b"] / trials[f"{cue}_a"]
+        fewer_over_more = b_over_a.where(trials["answer"] == "a", 1 / b_over_a)
+        against = fewer_over_more > 1.05
         ours, interval = percent_correct(trials[against])
         claim = f"Comparison survives when {cue.replace('_', ' ')} points the other way (per cent correct)"
         yield Claim(claim, "above chance", "interval above 50", ours, interval[0] > 50, interval)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from numerosity.analysis.readout import mean_interval
+from numerosity.analysis.estimates import mean_interval
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
 from numerosity.tasks.conditioning import RULES

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.readout import accuracy, distance_and_size, mean_interval
+from numerosity.analysis.choices.effects import distance_and_size
+from numerosity.analysis.estimates import accuracy, mean_interval
 from numerosity.results import monkey
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
@@ -44,22 +45,24 @@ def tuning_claims(tables: Tables) -> Iterator[Claim]:
     gain, interval = mean_interval(fit["log2"] - fit["linear"])
     yield Claim("Gaussians fit better on a log scale (gain in R2)", "better", "positive", gain, gain > 0, interval)
 
-    for scale, words in (("linear", "grows with preference"), ("log2", "is constant")):
-        own = where(widths, scale=scale)
-        slope, interval = mean_interval(own["slope"])
-        if len(own) == 1:
-            interval = (own["slope_low"].iloc[0], own["slope_high"].iloc[0])
-        grows = scale == "linear"
-        holds = ((own["slope_low"] > 0) if grows else (own["p"] > 0.05)).mean() > 0.5
-        rule = f"in most networks, {'positive with p < .05' if grows else 'p > .05'}"
-        yield Claim(
-            f"Tuning width {words} on a {scale} scale (slope)",
-            "Weber-Fechner law",
-            rule,
-            slope,
-            holds,
-            interval,
-        )
+    linear, logarithmic = where(widths, scale="linear"), where(widths, scale="log2")
+    yield _width_claim(linear, "grows with preference on a linear", "positive with p < .05", linear["slope_low"] > 0)
+    yield _width_claim(logarithmic, "is constant on a log2", "p > .05", logarithmic["p"] > 0.05)
+
+
+def _width_claim(fits: pd.DataFrame, words: str, rule: str, holds_in_network: pd.Series) -> Claim:
+    """`fits` has each network's regression of tuning width on preferred numerosity."""
+    slope, interval = mean_interval(fits["slope"])
+    if len(fits) == 1:
+        interval = (fits["slope_low"].iloc[0], fits["slope_high"].iloc[0])
+    return Claim(
+        f"Tuning width {words} scale (slope)",
+        "Weber-Fechner law",
+        f"in most networks, {rule}",
+        slope,
+        holds_in_network.mean() > 0.5,
+        interval,
+    )
 
 
 def percent_correct(trials: pd.DataFrame) -> tuple[float, tuple[float, float]]:
@@ -79,11 +82,17 @@ def task_claims(trials: pd.DataFrame, task: str) -> Iterator[Claim]:
         interval[0] > 50,
         interval,
     )
-    effects = [distance_and_size(own) for _, own in trials.groupby("instance")] or [distance_and_size(trials)]
-    for name, sign, words in (("distance", 1, "easier with distance"), ("size", -1, "harder with size")):
-        slope, interval = (
-            effects[0][name] if len(effects) == 1 else mean_interval(pd.Series([own[name][0] for own in effects]))
-        )
-        rule = f"interval {'above' if sign > 0 else 'below'} 0"
-        holds = min(sign * bound for bound in interval) > 0
-        yield Claim(f"The task is {words} (points for each item)", "Weber-Fechner law", rule, slope, holds, interval)
+    slope, (low, high) = _effect(trials, "distance")
+    claim = "The task is easier with distance (points for each item)"
+    yield Claim(claim, "Weber-Fechner law", "interval above 0", slope, low > 0, (low, high))
+    slope, (low, high) = _effect(trials, "size")
+    claim = "The task is harder with size (points for each item)"
+    yield Claim(claim, "Weber-Fechner law", "interval below 0", slope, high < 0, (low, high))
+
+
+def _effect(trials: pd.DataFrame, name: str) -> tuple[float, tuple[float, float]]:
+    """The slope of accuracy on `distance` or `size`. Its interval is over networks if there are several."""
+    if trials["instance"].nunique() <= 1:
+        return distance_and_size(trials)[name]
+    slopes = [distance_and_size(network_trials)[name][0] for _, network_trials in trials.groupby("instance")]
+    return mean_interval(pd.Series(slopes))

@@ -31,14 +31,19 @@ def claims(tables: Tables) -> Iterator[Claim]:
             ours,
             abs(ours - share) <= 5,
         )
+    criteria = f"r >= {LEAST_CORRELATION} and error <= {MOST_ERROR:g}"
     for layer in SHARES:
-        keeps = layer not in UNRELIABLE
+        should_pass = layer not in UNRELIABLE
+        if should_pass:
+            verb, paper, rule = "hold", "similar", criteria
+        else:
+            verb, paper, rule = "do not hold", "very different", f"not both {criteria}"
         yield Claim(
-            f"{layer}: preferences {'hold' if keeps else 'do not hold'} on new images (mean error, dots)",
-            "similar" if keeps else "very different",
-            f"{'' if keeps else 'not both '}r >= {LEAST_CORRELATION} and error <= {MOST_ERROR:g}",
+            f"{layer}: preferences {verb} on new images (mean error, dots)",
+            paper,
+            rule,
             checks["mean_error"].get(layer, math.nan),
-            checks["passes"].get(layer) == keeps,
+            checks["passes"].get(layer) == should_pass,
         )
     yield from _fc2(
         where(tables["connectedness_preferences"], network="model", layer="FC2", chosen_on=PLAIN, set=PLAIN)
@@ -56,20 +61,24 @@ def _fc2(groups: pd.DataFrame) -> Iterator[Claim]:
         100 * ends.sum() / units.sum() if len(units) else math.nan,
         len(units) == 14 and ends.min() > units.mean(),
     )
-    for scale, paper, words in (
-        ("linear", "0.11", "grows with preference"),
-        ("log2", "0.005", "is constant"),
-    ):
-        line = width_slope(groups["preferred_numerosity"], groups[f"sigma_{scale}"])
-        grows = scale == "linear"
-        yield Claim(
-            f"FC2: tuning width {words} on a {scale} scale (slope)",
-            paper,
-            "positive with p < .05" if grows else "p > .05",
-            line["slope"],
-            line["slope"] > 0 and line["p"] < 0.05 if grows else line["p"] > 0.05,
-            (line["slope_low"], line["slope_high"]),
-        )
+    linear = width_slope(groups["preferred_numerosity"], groups["sigma_linear"])
+    yield Claim(
+        "FC2: tuning width grows with preference on a linear scale (slope)",
+        "0.11",
+        "positive with p < .05",
+        linear["slope"],
+        linear["slope"] > 0 and linear["p"] < 0.05,
+        (linear["slope_low"], linear["slope_high"]),
+    )
+    logarithmic = width_slope(groups["preferred_numerosity"], groups["sigma_log2"])
+    yield Claim(
+        "FC2: tuning width is constant on a log2 scale (slope)",
+        "0.005",
+        "p > .05",
+        logarithmic["slope"],
+        logarithmic["p"] > 0.05,
+        (logarithmic["slope_low"], logarithmic["slope_high"]),
+    )
 
 
 def _shifts(shifts: pd.DataFrame) -> Iterator[Claim]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from numerosity.analysis.readout import mean_interval
+from numerosity.analysis.estimates import mean_interval
 from numerosity.observers.spiking import MAX_MATRIX_SIZE, SpikingSettings
 from numerosity.results.claims import Claim, claims_table
 from numerosity.results.conditions import EQUAL_INK, MAIN, NO_INHIBITION, SHUFFLED
@@ -82,11 +82,10 @@ class Rule:
 
     def applied(self, stimuli: str, runs: pd.DataFrame) -> Claim:
         mean, interval = mean_interval(runs[self.measure])
-        words, holds = self.test
-        name = f"{stimuli.capitalize()}: {self.claim}"
-        return Claim(
-            name, self.paper, words, mean, holds(mean, *interval) if runs[self.measure].count() > 1 else None, interval
-        )
+        words, is_met = self.test
+        # One run gives no interval.
+        holds = is_met(mean, *interval) if runs[self.measure].count() > 1 else None
+        return Claim(f"{stimuli.capitalize()}: {self.claim}", self.paper, words, mean, holds, interval)
 
 
 def _share_rules(stimuli: str) -> Iterator[Rule]:
@@ -142,14 +141,16 @@ def conclude(tables: Tables) -> Tables:
             continue
         results = {cell: [rule.applied(stimuli, runs) for rule in rules] for cell, runs in cells.items()}
         claims += results[MAIN, "same"]
-        for (condition, images), own in results.items():
-            table = claims_table(own).drop(columns=["paper", "rule"])
+        for (condition, images), cell_claims in results.items():
+            table = claims_table(cell_claims).drop(columns=["paper", "rule"])
             controls.append(table.assign(stimuli=stimuli, condition=condition, images=images))
-        for place, rule in enumerate(rules):
-            holds = {cell: own[place].holds for cell, own in results.items()}
-            is_tuned = not rule.is_about_curves or bool(results[MAIN, "held-out"][rules.index(_PEAKS)].holds)
-            survives, reason = _survival(holds, is_tuned or rule is _PEAKS)
-            survival.append((stimuli, results[MAIN, "same"][place].claim, survives, reason))
+        peaks_hold = bool(results[MAIN, "held-out"][rules.index(_PEAKS)].holds)
+        for index, rule in enumerate(rules):
+            holds = {cell: cell_claims[index].holds for cell, cell_claims in results.items()}
+            # A claim about the shape of the curves means nothing unless they peak where they should.
+            needs_peaks = rule.is_about_curves and rule is not _PEAKS
+            survives, reason = _survival(holds, is_tuned=peaks_hold or not needs_peaks)
+            survival.append((stimuli, results[MAIN, "same"][index].claim, survives, reason))
     outcomes = pd.DataFrame(survival, columns=["stimuli", "claim", "survives", "reason"])
     table = claims_table([*claims, *_control_claims(tables)])
     return {
@@ -160,16 +161,20 @@ def conclude(tables: Tables) -> Tables:
 
 
 def _survival(holds: dict[Any, bool | None], is_tuned: bool) -> tuple[str, str]:
+    """Whether a claim survives the controls, and if not, the first reason. `holds` is by condition and images."""
+    if holds[MAIN, "same"] is None:
+        return "not run", ""
     if not holds[MAIN, "same"]:
-        return ("not run" if holds[MAIN, "same"] is None else "not reproduced"), ""
-    failures = (
-        ("lost on fresh images", not holds[MAIN, "held-out"]),
-        ("on fresh images the curves do not peak at their preferences", not is_tuned),
-        ("shuffled labels give it too", holds[SHUFFLED, "held-out"]),
-        ("lost at equal ink", not holds[EQUAL_INK, "held-out"]),
-    )
-    reason = next((words for words, fails in failures if fails), "")
-    return ("no" if reason else "yes"), reason
+        return "not reproduced", ""
+    if not holds[MAIN, "held-out"]:
+        return "no", "lost on fresh images"
+    if not is_tuned:
+        return "no", "on fresh images the curves do not peak at their preferences"
+    if holds[SHUFFLED, "held-out"]:
+        return "no", "shuffled labels give it too"
+    if not holds[EQUAL_INK, "held-out"]:
+        return "no", "lost at equal ink"
+    return "yes", ""
 
 
 def _measures(tables: Tables, stimuli: str) -> pd.DataFrame:
@@ -226,5 +231,6 @@ def _control_claims(tables: Tables) -> Iterator[Claim]:
             }
         )
         # The ink of the paper's dots is their number, so only digits can set the two apart.
-        for rule in _CONTROLS if stimuli == "digits" else _CONTROLS[:3]:
+        rules = _CONTROLS if stimuli == "digits" else _CONTROLS[:3]
+        for rule in rules:
             yield rule.applied(stimuli, runs)
