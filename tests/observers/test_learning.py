@@ -7,6 +7,7 @@ from torch import nn
 
 from numerosity import InputError
 from numerosity.designs.reading import read_design
+from numerosity.observers import hardware
 from numerosity.observers import learner as learning
 from numerosity.observers.encoder import Encoder
 from numerosity.observers.learner import NetworkLearner
@@ -122,6 +123,26 @@ def test_a_patch_embedding_stays_in_float32():
     assert kinds == [torch.float32, torch.bfloat16]
 
 
+@pytest.mark.parametrize(("offset", "keeps_bf16"), [(0, True), (300, False)])
+def test_auto_trains_in_bf16_only_where_it_agrees_with_float32(offset, keeps_bf16, monkeypatch):
+    monkeypatch.setattr(hardware, "has_fast_bf16", lambda device: True)
+    torch.manual_seed(0)
+    module = nn.Sequential(nn.Conv2d(3, 4, 4, 4), nn.ReLU())
+    nn.init.constant_(module[0].bias, offset)  # at 300, bfloat16 moves in steps of 2
+    assert Encoder(NetworkSettings(module, size=48, device="cpu"), 0).bf16 == keeps_bf16
+
+
+def test_float32_never_enters_autocast(monkeypatch):
+    def rejects_the_device(*args, **options):  # as torch 2.3 does for MPS
+        raise RuntimeError("User specified an unsupported autocast device_type")
+
+    monkeypatch.setattr(torch, "autocast", rejects_the_device)
+    monkeypatch.setattr(hardware, "has_fast_bf16", lambda device: False)
+    assert Encoder(NetworkSettings(small_network(), size=48, device="cpu"), 0).width == 216
+    with pytest.raises(InputError, match="--precision fp32"):
+        Encoder(NetworkSettings(small_network(), size=48, device="cpu", precision="bf16"), 0)
+
+
 def test_the_mlp_has_the_papers_layers():
     body = Encoder(NetworkSettings("mlp", size=64), 0).body
-    assert sum(own.numel() for own in body.parameters()) == (3 * 64 * 64 + 1) * 256 + 257 * 256
+    assert sum(weights.numel() for weights in body.parameters()) == (3 * 64 * 64 + 1) * 256 + 257 * 256

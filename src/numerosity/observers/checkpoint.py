@@ -13,7 +13,9 @@ from torch import nn
 
 def plain_copies(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     """safetensors takes neither channels-last tensors nor ones that share memory."""
-    return {name: own.to("cpu", copy=True, memory_format=torch.contiguous_format) for name, own in tensors.items()}
+    return {
+        name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format) for name, tensor in tensors.items()
+    }
 
 
 def save(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, history: list[dict[str, Any]]) -> None:
@@ -30,7 +32,8 @@ def save(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, history
 
 def restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> list[dict[str, Any]]:
     """Put back what `save` wrote, and return its history."""
-    parameters, weights = optimizer.param_groups[0]["params"], {}
+    parameters = optimizer.param_groups[0]["params"]
+    weights = {}
     with safe_open(path, "pt") as file:
         for key in file.keys():  # noqa: SIM118
             owner, _, name = key.partition("/")

@@ -69,7 +69,7 @@ def _spaced(calls: list[Call], most: int) -> list[Call]:
 
 
 class _Structure:
-    """The tree of a model's modules, of which only those that ran count."""
+    """The tree of a model's modules."""
 
     def __init__(self, model: nn.Module, calls: Sequence[Call], weight_counts: Mapping[str, int]) -> None:
         self._calls = [call for call in calls if call.site.path != OUTPUT]
@@ -83,8 +83,13 @@ class _Structure:
         self._weights: dict[str, int] = {}
         for path in reversed(self._modules):
             self._weights[path] = weight_counts.get(path, 0) + sum(map(self._weights.__getitem__, self._children[path]))
-        ran = {path.partition(".")[0] for path in self._called}
-        self._total = weight_counts.get("", 0) + sum(self._weights[path] for path in ran)
+        self._total = weight_counts.get("", 0) + self._weights_in_use("")
+
+    def _weights_in_use(self, path: str) -> int:
+        """Parts that never ran, such as a text tower, do not count."""
+        if path in self._called:
+            return self._weights[path]
+        return sum(map(self._weights_in_use, self._children[path]))
 
     def weights_of(self, call: Call) -> int:
         return 0 if call.site.operation else self._weights[call.site.path]

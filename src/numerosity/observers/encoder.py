@@ -19,7 +19,6 @@ from numerosity.observers.settings import MLP, NetworkSettings
 from numerosity.observers.sources import Source, build
 from numerosity.observers.survey import Call, survey
 from numerosity.observers.tracing import OUTPUT, Site, first_tensor, trace
-from numerosity.observers.weights import load_weights
 
 _AUXILIARY_HEADS = ("aux1.", "aux2.", "AuxLogits.")
 
@@ -49,7 +48,7 @@ class Encoder(nn.Module):
         batch = Inputs(layout, source.preprocessing.normalisation, self.device)(images[:2])
         classifier = _remove_classifier(source, batch)
         if settings.weights:
-            self._load(Path(settings.weights), classifier)
+            self._load(source, Path(settings.weights), classifier)
         self.inputs = choose_inputs(source, layout, settings, self.device)
         roles = find_roles(source, batch)
         for name, parameter in self.body.named_parameters():
@@ -97,8 +96,8 @@ class Encoder(nn.Module):
             parts = [self(self.inputs(images[start : start + step])) for start in range(0, len(images), step)]
         return torch.cat(parts).cpu().numpy()
 
-    def _load(self, path: Path, classifier: str | None) -> None:
-        loaded = load_weights(self.body, path, without=classifier)
+    def _load(self, source: Source, path: Path, classifier: str | None) -> None:
+        loaded = source.load(path, without=classifier)
         if loaded.choice is not None:
             self.notes.append(loaded.choice)
         # The auxiliary classifiers of GoogLeNet and Inception add nothing to the output that is trained here.

@@ -13,14 +13,16 @@ def fold_batch_norm(model: nn.Module, run: Callable[[], object], recorded: Colle
     """`run` makes one forward pass, which shows the pairs. Whether the result still agrees is the caller's to check."""
     uses: Counter[nn.Module] = Counter()
     pairs: dict[nn.Conv2d, nn.BatchNorm2d] = {}
-    latest: list[Any] = [None, None]  # a convolution, and its output
+    last_convolution: Any = None
+    last_output = None
 
     def note(part: nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
+        nonlocal last_convolution, last_output
         uses[part] += 1
         if isinstance(part, nn.Conv2d):
-            latest[:] = part, output
-        elif isinstance(part, nn.BatchNorm2d) and inputs and inputs[0] is latest[1] and part.track_running_stats:
-            pairs[latest[0]] = part
+            last_convolution, last_output = part, output
+        elif isinstance(part, nn.BatchNorm2d) and inputs and inputs[0] is last_output and part.track_running_stats:
+            pairs[last_convolution] = part
 
     with ExitStack() as hooks:
         for part in model.modules():

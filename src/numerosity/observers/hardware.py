@@ -8,11 +8,19 @@ from numerosity.errors import InputError, first_line
 
 def choose_device(name: str) -> torch.device:
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        name = _best_device()
     try:
         return torch.zeros(1, device=name).cpu().to(name).device
     except Exception as error:
         raise InputError(f"The device {name!r} is not usable ({first_line(error)}). Try --device auto.") from error
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    if torch.backends.mps.is_available():
+        return "mps"
+    return "cpu"
 
 
 def has_fast_bf16(device: torch.device) -> bool:

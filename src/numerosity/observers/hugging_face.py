@@ -24,10 +24,19 @@ def load(name: str, pretrained: bool) -> tuple[nn.Module, set[str]]:
 
     transformers.utils.logging.disable_progress_bar()
     with fetching(f"hf:{name}"):
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        loader = transformers.AutoModel
+        if type(config) not in transformers.MODEL_MAPPING:
+            # Captioners and the like exist only with their heads.
+            if type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+                raise InputError(
+                    f"transformers has no plain model of the type {config.model_type!r}. "
+                    "Build it in a file of your own, and give FILE.py:FUNCTION."
+                )
+            loader = transformers.AutoModelForImageTextToText
         if not pretrained:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            return transformers.AutoModel.from_config(config, trust_remote_code=False), set()
-        module, loading = transformers.AutoModel.from_pretrained(
+            return loader.from_config(config, trust_remote_code=False), set()
+        module, loading = loader.from_pretrained(
             name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
         )
     return module, set(loading["missing_keys"])
@@ -55,15 +64,28 @@ def run_on_pixels(model: nn.Module, batch: torch.Tensor) -> Any:
     return model(**{argument: batch}) if argument else model(batch)
 
 
+def run_encoder(model: Any, batch: torch.Tensor) -> Any:
+    return model.encoder(batch)
+
+
 def run_image_tower(model: Any, batch: torch.Tensor) -> Any:
     """The projected embedding, which transformers 4 returns bare, and 5 as the pooled output."""
     features = model.get_image_features(batch)
     return getattr(features, "pooler_output", features)
 
 
-def configured(model: Any, *names: str) -> int | None:
+def configured_size(model: Any) -> int | None:
+    return _configured(model, "crop_size", "image_size")
+
+
+def configured_frames(model: Any) -> int | None:
+    return _configured(model, "num_frames", "frames_per_clip")
+
+
+def _configured(model: Any, *names: str) -> int | None:
     """The first of these whole-number settings that the model or its image tower has."""
-    for config in (getattr(model.config, "vision_config", None), model.config):
+    towers = [getattr(model.config, name, None) for name in ("vision_config", "encoder")]
+    for config in (*towers, model.config):
         for name in names:
             value = getattr(config, name, None)
             if isinstance(value, list | tuple) and value:
@@ -96,7 +118,7 @@ def default_preprocessing_of(model: Any) -> Preprocessing | None:
                 processor = _processor_in(folder)
         if processor is not None:
             preprocessing = _measure(processor, model)
-            return replace(preprocessing, size=configured(model, "image_size") or preprocessing.size)
+            return replace(preprocessing, size=configured_size(model) or preprocessing.size)
     return None
 
 
@@ -118,4 +140,4 @@ def _measure(processor: Any, model: Any) -> Preprocessing:
         argument = next((name for name in _IMAGE_ARGUMENTS if name in prepared), next(iter(prepared)))
         return prepared[argument]
 
-    return measure(transform, type(model).__name__, configured(model, "image_size") or USUAL_SIZE)
+    return measure(transform, type(model).__name__, configured_size(model) or USUAL_SIZE)

@@ -10,6 +10,7 @@ from torch import nn
 from numerosity.errors import InputError, first_line
 from numerosity.observers.seeding import seeded
 from numerosity.observers.sources import Source
+from numerosity.observers.tracing import first_tensor
 
 USUAL_FRAMES = 16
 _CONVOLUTIONS = (nn.Conv2d, nn.Conv3d)
@@ -51,7 +52,10 @@ def find_layout(source: Source, size: int | None, device: torch.device, name: st
             batch = layout.filled_with(torch.tensor(0.5, device=device), 2)
             try:
                 with torch.no_grad(), seeded(0, device):
-                    source.run(batch)
+                    output = first_tensor(source.run(batch))
+                # `view(-1, n)` cuts an image of the wrong size into several rows, and raises no error.
+                if isinstance(first, nn.Linear) and output is not None and output.ndim == 2 and len(output) != 2:
+                    raise ValueError(f"the output has {len(output)} rows for a batch size of 2")
             except Exception as error:
                 first_failure = first_failure or (error, tuple(batch.shape))
                 continue
@@ -90,13 +94,7 @@ def _candidates(source: Source, first: nn.Module | None, size: int) -> list[Layo
         colour = stills + clips
     grey = [replace(layout, channels=1) for layout in colour]
     takes_grey = getattr(first, "in_channels", None) == 1 or getattr(first, "in_features", None) == size**2
-    if takes_grey:
-        return grey + colour
-    if isinstance(first, nn.Linear) and _size_of_flat_input(first) not in (None, size):
-        # Whole images of another size might be cut into several rows without an error.
-        whole_rows = (size**2 * 3) % first.in_features == 0 and first.in_features >= 48**2
-        return [] if whole_rows else colour + grey
-    return colour + grey
+    return grey + colour if takes_grey else colour + grey
 
 
 def _explain(name: str, first: nn.Module | None, error: Exception, shape: tuple[int, ...]) -> str:

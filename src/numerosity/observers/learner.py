@@ -14,13 +14,15 @@ from numerosity.errors import InputError
 from numerosity.observers import checkpoint
 from numerosity.observers.encoder import Encoder
 from numerosity.observers.protocol import Lesson
+from numerosity.observers.seeding import seeded
 from numerosity.observers.stepping import Stepper, evidence
 from numerosity.observers.training import CONVERGED, Training
 from numerosity.runs.progress import advance
 
-BLOCK = 50  # steps between two looks at the loss
+BLOCK = 50  # steps between two rows of the history
 SAVE_EVERY = 120.0  # seconds
-_PATIENCE = 2  # looks at the validation loss without a new lowest one
+_VALIDATE_EVERY = 500  # steps
+_PATIENCE = 2  # validations without a new lowest loss
 
 
 class NetworkLearner:
@@ -34,34 +36,55 @@ class NetworkLearner:
         self.history: list[dict[str, Any]] = []
 
     def learn(self, lesson: Lesson, validation: Lesson) -> None:
-        training, device = self._training, self.encoder.device
+        training = self._training
         stepper = Stepper(self.encoder, self.head, lesson, training)
-        whole = nn.ModuleList([self.encoder, self.head])
+        model = nn.ModuleList([self.encoder, self.head])
         if self._state and self._state.exists():
-            self.history = checkpoint.restore(self._state, whole, stepper.optimizer)
-        step, saved = self.history[-1]["step"] if self.history else 0, time.monotonic()
+            self.history = checkpoint.restore(self._state, model, stepper.optimizer)
+        step = self.history[-1]["step"] if self.history else 0
+        last_saved = time.monotonic()
         advance("Training", step)
         while step < training.steps and not self._has_converged():
-            steps = range(step, step := min(step + BLOCK, training.steps))
-            # Dropout is seeded for each block, so that a resumed training draws what an unbroken one would.
-            with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-                _generator(device).manual_seed(self._seed + step)
-                whole.train()
-                stepper.totals.zero_()
-                for number, trials in zip(steps, self._batches(len(lesson.shown), steps).to(device), strict=True):
-                    stepper(trials, training.rate_at(number))
-            loss, error = (stepper.totals / len(steps)).tolist()
+            block = range(step, min(step + BLOCK, training.steps))
+            step = block.stop
+            model.train()
+            loss, error = self._train_block(stepper, len(lesson.shown), block)
             if not math.isfinite(loss):
                 raise InputError(f"The loss became NaN or infinite before step {step}. Lower the learning rate.")
-            is_due = step == training.steps or (error <= CONVERGED if training.stop_early else step % 500 == 0)
-            checked = self._score(validation) if is_due else (math.nan, math.nan)
-            names = ("step", "loss", "error", "validation_loss", "validation_error")
-            self.history.append(dict(zip(names, (step, loss, error, *checked), strict=True)))
-            advance("Training", len(steps))
-            if self._state and time.monotonic() - saved > SAVE_EVERY:
-                checkpoint.save(self._state, whole, stepper.optimizer, self.history)
-                saved = time.monotonic()
+            validation_loss = validation_error = math.nan
+            if self._is_time_to_validate(step, error):
+                validation_loss, validation_error = self._score(validation)
+            self.history.append(
+                {
+                    "step": step,
+                    "loss": loss,
+                    "error": error,
+                    "validation_loss": validation_loss,
+                    "validation_error": validation_error,
+                }
+            )
+            advance("Training", len(block))
+            if self._state and time.monotonic() - last_saved > SAVE_EVERY:
+                checkpoint.save(self._state, model, stepper.optimizer, self.history)
+                last_saved = time.monotonic()
         stepper.optimizer.zero_grad()
+
+    def _train_block(self, stepper: Stepper, trial_count: int, block: range) -> list[float]:
+        """The mean loss and error of these steps."""
+        device = self.encoder.device
+        # Dropout is seeded for each block, so that a resumed training draws what an unbroken one would.
+        with seeded(self._seed + block.stop, device, self.encoder):
+            stepper.totals.zero_()
+            for step, trials in zip(block, self._batches(trial_count, block).to(device), strict=True):
+                stepper(trials, self._training.rate_at(step))
+        return (stepper.totals / len(block)).tolist()
+
+    def _is_time_to_validate(self, step: int, training_error: float) -> bool:
+        if step == self._training.steps:
+            return True
+        if self._training.stop_early:
+            return training_error <= CONVERGED
+        return step % _VALIDATE_EVERY == 0
 
     def answer(self, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
         features = self.encoder.embed(lesson.images)
@@ -85,11 +108,11 @@ class NetworkLearner:
         return float(np.median(np.diff(times[warm_up:])))
 
     def _batches(self, trials: int, steps: range) -> torch.Tensor:
-        """Each pass through the lesson has an order of its own, which depends on nothing but the seed."""
+        """Each epoch has an order of its own, which depends on nothing but the seed."""
         size = self._training.batch_size
         first, last = steps.start * size // trials, (steps.stop * size - 1) // trials
-        passes = [np.random.default_rng([self._seed, own]).permutation(trials) for own in range(first, last + 1)]
-        order = np.concatenate(passes)[steps.start * size - first * trials :][: len(steps) * size]
+        epochs = [np.random.default_rng([self._seed, epoch]).permutation(trials) for epoch in range(first, last + 1)]
+        order = np.concatenate(epochs)[steps.start * size - first * trials :][: len(steps) * size]
         return torch.from_numpy(order.reshape(-1, size))
 
     @torch.no_grad()
@@ -103,14 +126,8 @@ class NetworkLearner:
 
     def _has_converged(self) -> bool:
         """The lesson is learnt, and the validation images are too, or have stopped improving."""
-        looks = [row for row in self.history if not math.isnan(row["validation_loss"])]
-        if not (self._training.stop_early and looks and looks[-1] is self.history[-1]):
+        validated = [row for row in self.history if not math.isnan(row["validation_loss"])]
+        if not (self._training.stop_early and validated and validated[-1] is self.history[-1]):
             return False
-        since_lowest = len(looks) - 1 - int(np.argmin([row["validation_loss"] for row in looks]))
-        return looks[-1]["validation_error"] <= CONVERGED / 2 or since_lowest >= _PATIENCE
-
-
-def _generator(device: torch.device) -> Any:
-    if device.type == "cuda":
-        return torch.cuda.default_generators[device.index]
-    return torch.mps if device.type == "mps" else torch.default_generator
+        since_lowest = len(validated) - 1 - int(np.argmin([row["validation_loss"] for row in validated]))
+        return validated[-1]["validation_error"] <= CONVERGED / 2 or since_lowest >= _PATIENCE

@@ -24,7 +24,6 @@ from numerosity.observers.random_weights import find_roles, randomise, weight_co
 from numerosity.observers.settings import NetworkSettings
 from numerosity.observers.sources import build
 from numerosity.observers.survey import Call, survey
-from numerosity.observers.weights import load_weights
 
 _NO_WEIGHTS = "Its recorded layers rest on no weights that could be drawn at random"
 
@@ -37,7 +36,7 @@ class Model:
         self._device = hardware.choose_device(settings.device)
         source = self._source = build(settings, seed)
         layout = fit_layout(source, settings, self._device)
-        loaded = load_weights(source.module, Path(settings.weights)) if settings.weights else None
+        loaded = source.load(settings.weights) if settings.weights else None
         self._weights_choice = loaded.choice if loaded else None
         self.size = layout.size
         self.inputs = choose_inputs(source, layout, settings, self._device)
@@ -135,7 +134,8 @@ class Model:
         self.left_out = self._depending_on(missing)
         covered = [name for name in self.layer_names if name not in self.left_out]
         if self.left_out and (self.settings.layer_names or not covered):
-            example = next(key for key in self._source.module.state_dict() if key in missing)
+            lacking = [key for key in self._source.module.state_dict() if key in missing]
+            example = next((key for key in lacking if "." in key), lacking[0])
             raise InputError(
                 f"{file} has no weights for {', '.join(self.left_out)} (it lacks {example}). "
                 "Choose earlier --layers, or give weights saved from this model."

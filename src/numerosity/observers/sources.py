@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,11 +14,13 @@ from numerosity.observers import hugging_face, own_code, timm_models, torchvisio
 from numerosity.observers.fetching import fetching
 from numerosity.observers.preprocessing import USUAL_SIZE, Preprocessing
 from numerosity.observers.settings import MLP, NetworkSettings
+from numerosity.observers.weights import LoadedWeights, load_weights
 
 __all__ = ["Forward", "Source", "build", "fetching"]
 
 Forward = Callable[[Any, torch.Tensor], Any]  # runs a model, or a copy of it, on a batch
 
+_TOWER = "vision_model."
 _ALEXNET = {
     "Conv1": "features.1", "Conv2": "features.4", "Conv3": "features.7", "Conv4": "features.9",
     "Conv5": "features.11", "FC1": "classifier.2", "FC2": "classifier.5",
@@ -55,6 +58,19 @@ class Source:
 
     def run(self, batch: torch.Tensor) -> Any:
         return self.forward(self.module, batch)
+
+    def load(self, path: str | Path, without: str | None = None) -> LoadedWeights:
+        """A dual model also takes the weights of its image tower alone."""
+        try:
+            return load_weights(self.module, Path(path), without)
+        except InputError:
+            tower = getattr(self.module, "vision_model", None)
+            if tower is None or not self.name_prefix:
+                raise
+        loaded = load_weights(tower, Path(path))
+        supplied = {_TOWER + key for key in tower.state_dict().keys() - loaded.missing}
+        clashes = {_TOWER + key: reason for key, reason in loaded.clashes.items()}
+        return LoadedWeights(self.module.state_dict().keys() - supplied, clashes, loaded.choice)
 
 
 def build(settings: NetworkSettings, seed: int) -> Source:
@@ -141,12 +157,15 @@ def _describe(module: nn.Module, settings: NetworkSettings) -> Source:
 def _choose_image_path(source: Source, name: str) -> None:
     """How to run a model from transformers on images alone."""
     model: Any = source.module
-    source.name_prefix = "vision_model."  # so that a tower's layers have the same names alone and in a dual model
+    source.name_prefix = _TOWER  # so that a tower's layers have the same names alone and in a dual model
     if hugging_face.has_two_towers(model):
         source.forward = hugging_face.run_image_tower
         source.ends_in_embedding = True
         if hasattr(model, "text_model"):
             model.text_model = None  # it never runs, and would be copied and randomised for nothing
+    elif model.config.model_type == "vision-encoder-decoder":
+        source.forward = hugging_face.run_encoder
+        model.decoder = None
     elif hugging_face.image_argument(model):
         source.forward = hugging_face.run_on_pixels
         source.ends_in_embedding = hasattr(model, "visual_projection")
@@ -157,8 +176,8 @@ def _choose_image_path(source: Source, name: str) -> None:
 
 
 def _read_processor(source: Source, model: Any, settings: NetworkSettings) -> None:
-    source.other_size = hugging_face.configured(model, "image_size")
-    source.frames = hugging_face.configured(model, "num_frames", "frames_per_clip")
+    source.other_size = hugging_face.configured_size(model)
+    source.frames = hugging_face.configured_frames(model)
     preprocessing = None
     try:
         if model.name_or_path:

@@ -26,7 +26,8 @@ class Stepper:
     def __init__(self, encoder: Encoder, head: nn.Linear, lesson: Lesson, training: Training) -> None:
         device = encoder.device
         self._inputs, self._head = encoder.inputs, head
-        self._images, self._shown = (torch.from_numpy(own).to(device) for own in (lesson.images, lesson.shown))
+        self._images = torch.from_numpy(lesson.images).to(device)
+        self._shown = torch.from_numpy(lesson.shown).to(device)
         self._answers = torch.from_numpy(lesson.answers).float().to(device)
         self._trials = torch.zeros(training.batch_size, dtype=torch.long, device=device)
         self.totals = torch.zeros(2, device=device)  # the summed loss and error of the steps since it was zeroed
@@ -41,7 +42,10 @@ class Stepper:
     def __call__(self, trials: torch.Tensor, rate: float) -> None:
         self._trials.copy_(trials)
         group = self.optimizer.param_groups[0]
-        group["lr"] = group["lr"].fill_(rate) if self._on_gpu else rate
+        if self._on_gpu:
+            group["lr"].fill_(rate)
+        else:
+            group["lr"] = rate
         if self._on_gpu and self._done == _STEPS_BEFORE_CAPTURE:
             self._capture()
         if self._graph:

@@ -100,8 +100,13 @@ def preprocessing_of(part: nn.Module, model: nn.Module) -> Preprocessing:
     shapes = _weight_shapes(model)
 
     def overlap(name: str) -> float:
-        with torch.device("meta"):
-            candidate = _weight_shapes(_without_weights(name, by_name[name].size))
+        try:
+            with torch.device("meta"):
+                candidate = _weight_shapes(_without_weights(name, by_name[name].size))
+        except NotImplementedError:  # a RegNet cannot be built without memory, so its size must do
+            published = models.get_model_weights(name)["DEFAULT"].meta["num_params"]
+            counts = (published, sum(parameter.numel() for parameter in model.parameters()))
+            return min(counts) / max(counts)
         return (shapes & candidate).total() / (shapes | candidate).total()
 
     return by_name[max(family, key=overlap)]

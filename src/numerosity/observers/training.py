@@ -26,5 +26,5 @@ class Training(Settings):
         """The cosine schedule warms up over the first twentieth of the steps."""
         if self.schedule == "constant":
             return self.learning_rate
-        warmth = min(1, 20 * (step + 1) / self.steps)
-        return self.learning_rate * warmth * (1 + math.cos(math.pi * step / self.steps)) / 2
+        warm_up = min(1, 20 * (step + 1) / self.steps)
+        return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2

@@ -22,27 +22,29 @@ def normalisation_phrase(model: dict[str, Any]) -> str:
     return f"mean {', '.join(map(str, model['mean']))} and SD {', '.join(map(str, model['std']))}"
 
 
+def model_notes(model: dict[str, Any]) -> list[str]:
+    """Sentences on which weights were taken, and on what was changed, assumed or left out to read the model."""
+    notes = list(model.get("notes", ()))
+    if model.get("weights_choice"):
+        notes.insert(0, model["weights_choice"])
+    return notes
+
+
+def is_network(model: dict[str, Any]) -> bool:
+    return "mean" in model
+
+
 def methods(run: Run) -> str:
     settings = run.settings
-    model, tasks = settings["model"], settings["tasks"]
-    version = f"using numerosity {run.environment['versions']['numerosity']} (seed {settings['seed']}"
-    zoom = "" if model["size"] == 224 else " (lengths below are at 224 px, and were scaled)"
-    drawn = f"Displays were rendered at {model['size']} × {model['size']} px{zoom} with exact pixel coverage"
-    if "mean" in model:
-        precision = "float32" if model["precision"] == "fp32" else "mixed bfloat16 and float32"
-        sentences = [
-            f"We recorded {listing(model['layers'])} of {model['name']} with {weights_phrase(model)}"
-            + (f" ({_RANDOM}; {settings['instances']} draw(s))" if model["weights"] == "untrained" else "")
-            + f", {version}, {precision}).",
-            f"{drawn}, were not cropped, and were scaled to 0–1 and normalised with {normalisation_phrase(model)}.",
-        ]
-    else:
-        sentences = [f"We tested {model['name']}, {version}).", f"{drawn}."]
+    tasks = settings["tasks"]
+    sentences = _model(run)
     if "scorecard" in tasks:
         sentences += scorecard_page.methods(tasks["scorecard"])
-    if tuning := tasks.get("tuning") or tasks.get("choices", {}).get("tuning"):
+    tuning = tasks.get("tuning") or tasks.get("choices", {}).get("tuning")
+    if tuning:
         sentences += _tuning(tuning)
-        if (run.tables["layers"]["units_tested"] < run.tables["layers"]["units"]).any():
+        layers = run.tables["layers"]
+        if (layers["units_tested"] < layers["units"]).any():
             sentences.append("In the largest layers a random sample of the units was tested.")
     if choices := tasks.get("choices"):
         sentences.append(
@@ -56,6 +58,26 @@ def methods(run: Run) -> str:
             f"An untrained copy of the network ({_RANDOM}) saw the same {listing(settings['twin_tasks'])} images."
         )
     return " ".join(sentences)
+
+
+def _model(run: Run) -> list[str]:
+    settings = run.settings
+    model = settings["model"]
+    version = f"using numerosity {run.environment['versions']['numerosity']}"
+    zoom = "" if model["size"] == 224 else " (lengths below are at 224 px, and were scaled)"
+    drawn = f"Displays were rendered at {model['size']} × {model['size']} px{zoom} with exact pixel coverage"
+    if not is_network(model):
+        return [f"We tested {model['name']}, {version} (seed {settings['seed']}).", f"{drawn}."]
+    weights = weights_phrase(model)
+    if model["weights"] == "untrained":
+        weights += f" ({_RANDOM}; {settings['instances']} draw(s))"
+    precision = "float32" if model["precision"] == "fp32" else "mixed bfloat16 and float32"
+    return [
+        f"We recorded {listing(model['layers'])} of {model['name']} with {weights}, "
+        f"{version} (seed {settings['seed']}, {precision}).",
+        f"{drawn}, were not cropped, and were scaled to 0–1 and normalised with {normalisation_phrase(model)}.",
+        *model_notes(model),
+    ]
 
 
 def _tuning(task: dict[str, Any]) -> list[str]:

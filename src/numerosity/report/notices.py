@@ -14,6 +14,9 @@ def notices(run: Run) -> Iterator[Finding]:
         )
     if run.settings.get("scale") == "smoke":
         yield "This is a smoke test, not an answer.", "It is too small to find anything. Use --scale cpu."
+    notes_by_model = {arm["model"]: arm["notes"] for arm in run.settings.get("arms", ()) if arm.get("notes")}
+    for model, notes in notes_by_model.items():
+        yield f"How {model} was read.", " ".join(notes)
     if "claims" in run.tables:
         tally = run.tables["claims"]["status"].value_counts()
         holds, differs, not_run = (tally.get(status, 0) for status in ("holds", "differs", "not run"))

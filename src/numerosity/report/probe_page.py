@@ -7,7 +7,7 @@ import pandas as pd
 
 from numerosity.report import connectedness_figures, scorecard_page, stimulus_figures, tuning_figures
 from numerosity.report.findings import findings
-from numerosity.report.methods import methods, normalisation_phrase, weights_phrase
+from numerosity.report.methods import is_network, methods, model_notes, normalisation_phrase, weights_phrase
 from numerosity.report.notices import claims_section
 from numerosity.report.page import Chart, Page, Section, percent
 from numerosity.results.run import Run
@@ -17,17 +17,22 @@ from numerosity.results.tables import Tables, where
 def probe_page(run: Run) -> Page:
     settings, model = run.settings, run.settings["model"]
     study = settings.get("study")
-    facts = [
-        *([study["reference"], model["name"]] if study else []),
-        *([weights_phrase(model)] if "mean" in model else []),
-        f"{settings['scale']} scale, {run.summary['images']:,} images of {model['size']} px",
-        *([f"input {normalisation_phrase(model)}"] if "mean" in model else []),
-        f"seed {settings['seed']}",
-    ]
+    facts = []
+    if study:
+        facts += [study["reference"], model["name"]]
+    if is_network(model):
+        facts.append(weights_phrase(model))
+    facts.append(f"{settings['scale']} scale, {run.summary['images']:,} images of {model['size']} px")
+    if is_network(model):
+        facts.append(f"input {normalisation_phrase(model)}")
+    facts.append(f"seed {settings['seed']}")
+    answer = list(findings(run))
+    if notes := model_notes(model):
+        answer.append(("How the model was read.", " ".join(notes)))
     return Page(
         title=f"Replication of {study['name']}" if study else f"Number sense in {model['name']}",
         subtitle=" · ".join(facts),
-        answer=list(findings(run)),
+        answer=answer,
         sections=list(_sections(run)),
     )
 
@@ -167,15 +172,15 @@ def _connectedness(tables: Tables) -> Section:
             "shift": "Shift (dots)",
             "low": "95% from",
             "high": "to",
+            "cohens_d": "Cohen's d",
+            "p": "p",
         }
-        names |= {"cohens_d": "Cohen's d", "p": "p"}
+        rounded = {column: shifts[column].map("{:.2f}".format) for column in ("shift", "low", "high", "cohens_d")}
         # The layer with the most groups of a size worth averaging, and of those the deepest.
         groups = where(tables["connectedness_preferences"], network="model", chosen_on="zero-connected", set="pins")
         layer = max(shifts["layer"][::-1], key=lambda name: (where(groups, layer=name)["units"] >= 10).sum())
         parts += [
-            shifts.assign(**{name: shifts[name].map("{:.2f}".format) for name in [*names][2:6]})[[*names]].rename(
-                columns=names
-            ),
+            shifts.assign(**rounded)[list(names)].rename(columns=names),
             "Cohen's d and p come from a paired t test over the groups of units with each preference.",
             Chart(
                 "shifted_curves",
