@@ -131,6 +131,8 @@ def test_kept_weights_can_be_probed_and_a_users_module_is_unchanged(tmp_path, ti
         ("mlp", {"start": "frozen"}, "no pretrained weights"),
         ("mlp", {"on": TWO_SETS[0], "split": "leave-one-out"}, "two training sets"),
         ("mlp", {"seeds": 10**9}, "the limit is"),
+        ("mlp", {"grid": {"images": [8, 100_000]}, "size": 224}, r"^[\d,]+ images .* the limit is 8 GB"),
+        ("mlp", {"images": 100_000, "size": 224, "dry_run": True}, r"^[\d,]+ images .* the limit is 8 GB"),
         ("mlp", {"many": [60]}, "Cannot draw 60"),
         ("mlp", {"on": "balanced-pairs", "task": "bisection"}, "no few and many"),
         ("timm:resnet19", {}, "timm has no model"),

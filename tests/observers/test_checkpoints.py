@@ -170,6 +170,14 @@ def test_a_copy_without_the_head_still_needs_a_choice_but_an_equal_one_does_not(
     assert load_and_compare(tmp_path / "a.pt", 1) is None
 
 
+def test_inside_a_wrapper_an_extra_head_does_no_harm_but_an_extra_bias_does(tmp_path):
+    torch.save(state(1, "backbone."), tmp_path / "a.pt")
+    headless = nn.ModuleDict({"backbone": network()[:4]})
+    assert not load_weights(headless, tmp_path / "a.pt").clashes
+    headless["backbone"][0].bias = None
+    assert list(load_weights(headless, tmp_path / "a.pt").clashes) == ["backbone.0.weight"]
+
+
 def test_files_that_hold_no_usable_weights_are_refused_with_the_cause(tmp_path):
     torch.save(network(), tmp_path / "whole.pt")
     torch.save({"model": nn.Sequential(nn.Conv2d(3, 5, 8)).state_dict()}, tmp_path / "wider.pt")

@@ -1,6 +1,6 @@
 """Run a sweep of trainings, from its jobs to the saved report, or say how long that would take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -54,6 +54,7 @@ def run_sweep(
     """`conclude` adds tables, given those of the sweep."""
     seed, settings = settings["seed"], plain(settings | sweep.settings())
     labels, jobs = zip(*sweep.jobs(seed), strict=True)
+    _require_fit(jobs)
     _check_designs(sweep, jobs[0])
     with run_folder(out, command, settings) if out is not None else nullcontext() as folder:
         if folder and folder.is_finished:
@@ -86,6 +87,7 @@ def estimate(sweep: Sweep, seed: int, scheduler: str | None, progress: bool) -> 
     for labels, job in sweep.jobs(seed):
         batch_size = (job.settings["training"] or {}).get("batch_size")
         kinds.setdefault((labels["model"], labels["start"], batch_size), []).append(job)
+    _require_fit(job for jobs in kinds.values() for job in jobs)
     trials = [replace(jobs[0], function=time_training, work=1) for jobs in kinds.values()]
     rows = []
     for (kind, jobs), timed in zip(kinds.items(), run_jobs(trials, None, scheduler, progress), strict=True):
@@ -97,6 +99,15 @@ def estimate(sweep: Sweep, seed: int, scheduler: str | None, progress: bool) -> 
         seconds = sum(own["build"] + steps * own["step"] + images * own["image"] for steps, images in sizes)
         rows.append(row | {"seconds": seconds, "device": own["device"]})
     return Estimate(pd.DataFrame(rows))
+
+
+def _require_fit(jobs: Iterable[Job]) -> None:
+    """Refuse too many images before any job starts. Jobs with the same sets and sizes need only one look."""
+    by_images = {
+        repr((list(job.settings["on"]), job.settings["teaching"], job.settings["network"]["size"])): job for job in jobs
+    }
+    for job in by_images.values():
+        Lessons(job.settings, job.attachments).require_fit()
 
 
 def _check_designs(sweep: Sweep, job: Job) -> None:

@@ -152,11 +152,22 @@ def _clashes(given: Tensors, expected: Tensors) -> dict[str, str]:
     for extra in sorted(given.keys() - expected.keys()):
         if extra.endswith(_NOT_WEIGHTS):
             continue
-        part = extra.split(".")[0] + "."
+        part = _part_holding(extra, expected)
         for name in expected:
             if name.startswith(part):
                 clashes.setdefault(name, f"the file has {extra}, which the model lacks")
     return clashes
+
+
+def _part_holding(name: str, expected: Tensors) -> str:
+    """The prefix of the model's main part in which a tensor lies. A wrapper around the whole model is no part."""
+    owners = name.split(".")[:-1] or [name]
+    part = ""
+    for owner in owners:
+        part += f"{owner}."
+        if not all(other.startswith(part) for other in expected):
+            break
+    return part
 
 
 def _first_difference(saved: Tensors, expected: Tensors) -> str:

@@ -37,7 +37,9 @@ class Arm:
 
     def packed(self) -> tuple[dict[str, Any], Attachments]:
         settings, attachments = pack(self.network)
-        return settings | ({"fingerprint": self.fingerprint} if self.fingerprint else {}), attachments
+        if self.fingerprint:
+            settings["fingerprint"] = self.fingerprint
+        return settings, attachments
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,11 @@ class Sweep:
             if split == "leave-one-out" and len(self.on) < 2:
                 raise InputError("Leaving one out needs two training sets or more. Add to --on.")
         networks = sum(seeds * len(self._splits(split)) for arm in self.arms for split, seeds in arm.seeds.items())
-        if (jobs := networks * math.prod(map(len, self.grid.values()))) > MAX_JOBS:
+        jobs = networks * math.prod(map(len, self.grid.values()))
+        if jobs > MAX_JOBS:
             raise InputError(f"That is {jobs:,} trainings; the limit is {MAX_JOBS:,}. Use fewer seeds or grid values.")
-        if (trials := jobs * len(self.test) * len(self.numerosities) * self.test_images) > MAX_TRIALS:
+        trials = jobs * len(self.test) * len(self.numerosities) * self.test_images
+        if trials > MAX_TRIALS:
             raise InputError(f"That is {trials:,} test trials; the limit is {MAX_TRIALS:,}. Lower test_images.")
 
     @cached_property
@@ -85,13 +89,18 @@ class Sweep:
 
     def _jobs(self, seed: int) -> Iterator[tuple[dict[str, Any], Job]]:
         shared = self._shared
-        pictures = {file_digest(path := Path(own.picture)): path for own in self._designs if own.picture}
+        picture_files = [Path(design.picture) for design in self._designs if design.picture]
+        pictures = {file_digest(file): file for file in picture_files}
         for arm in self.arms:
             network, attachments = arm.packed()
-            runs = [(split, *own, seeds) for split, seeds in arm.seeds.items() for own in self._splits(split).items()]
+            runs = [
+                (split, trained_on, names, seeds)
+                for split, seeds in arm.seeds.items()
+                for trained_on, names in self._splits(split).items()
+            ]
             for (split, trained_on, names, seeds), point in product(runs, self._points):
-                own = {name: value for name, value in point.items() if name in Training.model_fields}
-                training = Training.given(arm.training.model_dump() | own)
+                changes = {name: value for name, value in point.items() if name in Training.model_fields}
+                training = Training.given(arm.training.model_dump() | changes)
                 # Anchors change the question, so they are set side by side. The rest of the grid competes.
                 anchors = "".join(f", {name} {point[name]}" for name in ANCHORS if name in point)
                 tried = ", ".join(f"{name}={value}" for name, value in point.items() if name not in ANCHORS)
@@ -129,12 +138,12 @@ class Sweep:
 
     @cached_property
     def _points(self) -> list[dict[str, Any]]:
-        values = [{repr(value): value for value in own}.values() for own in self.grid.values()]
-        return [dict(zip(self.grid, point, strict=True)) for point in product(*values)]
+        distinct = [{repr(value): value for value in values}.values() for values in self.grid.values()]
+        return [dict(zip(self.grid, point, strict=True)) for point in product(*distinct)]
 
     def _teaching(self, point: Mapping[str, Any]) -> Teaching:
-        own = {name: value for name, value in point.items() if name in Teaching.model_fields}
-        return Teaching.given(self.teaching.model_dump() | own)
+        changes = {name: value for name, value in point.items() if name in Teaching.model_fields}
+        return Teaching.given(self.teaching.model_dump() | changes)
 
     def _splits(self, split: str) -> dict[str, list[str]]:
         """The sets that each network is trained on, by the name that the tables give them."""
