@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from numerosity.errors import InputError, first_line
+from numerosity.readers.natural_order import natural_key
 from numerosity.runs.files import read_json
 from numerosity.runs.jobs import file_digest
 
@@ -55,13 +56,7 @@ def is_checkpoint(argument: str) -> bool:
 
 
 def in_natural_order(paths: Sequence[Path]) -> list[Path]:
-    """Numbers are compared by their value, so that epoch2 comes before epoch10."""
-
-    def text_and_numbers(path: Path) -> list[str | int]:
-        parts = re.split(r"(\d+)", str(path))
-        return [int(part) if part.isdecimal() else part for part in parts]
-
-    return sorted(paths, key=text_and_numbers)
+    return sorted(paths, key=lambda path: natural_key(str(path)))
 
 
 def files_of(path: Path) -> list[Path]:
