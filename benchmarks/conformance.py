@@ -58,11 +58,11 @@ _STAGES = {"depths": [1, 1, 1, 1]}
 TRANSFORMERS: dict[str, dict[str, Any]] = {
     "beit": _SMALL,
     "bit": _STAGES,
-    "blip": _TOWERS,
+    "blip": _TOWERS | {"vision_config": _SMALL | {"initializer_range": 0.02}},
     "clip": _TOWERS,
     "convnext": _STAGES,
     "convnextv2": _STAGES,
-    "cvt": {"depth": [1, 1, 2]},
+    "cvt": {"depth": [1, 2, 3]},
     "deit": _SMALL,
     "dinov2": _SMALL,
     "dpt": _SMALL,

@@ -104,6 +104,8 @@ def test_a_detector_normalises_for_itself_and_resizes_nothing(fixed_size, size):
 def test_a_models_own_resizing_is_turned_off_or_sets_the_size():
     net = nn.Sequential(transforms.Resize(80), transforms.CenterCrop(64), nn.Conv2d(3, 4, 8, 8), nn.ReLU())
     assert_records(Model(asked(net)), "3", net[2:](pixels(64)))
+    resizes_responses = nn.Sequential(*net[2:], transforms.Resize(4))
+    assert_records(Model(asked(resizes_responses, layers="2")), "2", resizes_responses(pixels(224)))
     upsampling = nn.Sequential(nn.Upsample((96, 96), mode="bilinear"), *net[2:])
     assert_records(Model(asked(upsampling)), "2", net[2:](pixels(96)))
     with pytest.raises(InputError, match="resizes 64 px images to 96"):

@@ -170,6 +170,12 @@ def test_recurrent_areas_are_read_at_their_last_step_by_depth(order, is_inline):
     assert_same(responses(Model(asked(net)).network()), net.states(PIXELS))
 
 
+def test_a_nonlinearity_that_is_used_twice_is_no_recurrent_area():
+    relu = nn.ReLU()
+    net = nn.Sequential(Rectifier(), nn.Conv2d(3, 4, 8, 8), relu, nn.BatchNorm2d(4), relu)
+    assert Model(asked(net)).layer_names == ["2", "2#2"]
+
+
 def test_an_areas_name_means_its_last_step():
     model = Model(asked(Recurrent(4, (0, 1, 2)), layers="areas.2,areas.0#1"))
     assert model.layer_names == ["areas.0#1", "areas.2#4"]

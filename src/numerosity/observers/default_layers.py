@@ -1,5 +1,6 @@
 """Choose the layers that are worth recording when the user names none."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -22,10 +23,7 @@ def default_layers(
     """
     structure = _Structure(model, calls, weight_counts)
     steps = sorted((step for step in structure.steps() if step.is_last_step), key=lambda step: step.depth)
-    embedding = None
-    if steps and ends_in_embedding and steps[-1].is_vector:
-        embedding = steps[-1]
-    elif len(steps) > 1 and structure.gives_class_scores(steps[-1]):
+    if len(steps) > 1 and structure.gives_class_scores(steps[-1]):
         steps.pop()
 
     blocks = [step for step in steps if structure.weights_of(step) > 1 and not step.is_vector]
@@ -35,11 +33,14 @@ def default_layers(
         vectors_after = [step for step in steps[steps.index(blocks[-1]) :] if step.is_vector]
         chosen = chosen + vectors_after[:1]
     else:
-        chosen = [step for step in steps if step.event.has_activation or step in blocks]
-        chosen = chosen or [step for step in steps if structure.weights_of(step)] or list(calls[-1:])
+        activations = [step for step in steps if step.event.has_activation]
+        # One that comes before any weights only clips the pixels.
+        chosen = [step for step in steps if step in blocks or (step in activations and step.event.weights)]
+        chosen = chosen or [step for step in steps if structure.weights_of(step)] or activations or list(calls[-1:])
     chosen = _thinned(list(dict.fromkeys(_after_nonlinearity(step, steps) for step in chosen)))
-    if embedding and embedding not in chosen:
-        chosen.append(embedding)
+    vectors = [call for call in calls if call.is_vector and call.site.path != OUTPUT]
+    if ends_in_embedding and vectors and vectors[-1] not in chosen:
+        chosen.append(vectors[-1])
     return sorted(chosen, key=lambda step: step.depth)
 
 
@@ -109,7 +110,13 @@ class _Structure:
                     opened.append(child)
                 else:
                     links.add(child)
-        return [call for call in self._calls if call.event.owner in (opened if call.site.operation else links)]
+
+        def is_step(call: Call) -> bool:
+            if call.site.operation:  # of which a single number is a guard, such as a clamped norm
+                return call.event.owner in opened and math.prod(call.shape) > 1
+            return call.event.owner in links
+
+        return [call for call in self._calls if is_step(call)]
 
     def _is_container(self, path: str) -> bool:
         """Containers of plain layers are opened, and so are heads and any part that is most of the model."""

@@ -59,9 +59,8 @@ def image_argument(model: nn.Module) -> str | None:
     return next((name for name in _IMAGE_ARGUMENTS if name in arguments), None)
 
 
-def run_on_pixels(model: nn.Module, batch: torch.Tensor) -> Any:
-    argument = image_argument(model)
-    return model(**{argument: batch}) if argument else model(batch)
+def run_on_pixels(argument: str, model: nn.Module, batch: torch.Tensor) -> Any:
+    return model(**{argument: batch})
 
 
 def run_encoder(model: Any, batch: torch.Tensor) -> Any:
@@ -138,6 +137,6 @@ def _measure(processor: Any, model: Any) -> Preprocessing:
     def transform(image: Any) -> Any:
         prepared = processor([image], return_tensors="pt")
         argument = next((name for name in _IMAGE_ARGUMENTS if name in prepared), next(iter(prepared)))
-        return prepared[argument]
+        return prepared[argument][0]
 
     return measure(transform, type(model).__name__, configured_size(model) or USUAL_SIZE)

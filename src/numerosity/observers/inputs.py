@@ -52,7 +52,7 @@ def fit_layout(source: Source, settings: NetworkSettings, device: torch.device) 
     """Make the model ready to run on `device`, and find the layout in which it sees whole stimuli."""
     source.module.float().eval().to(device)
     whole_image.turn_off_masking(source)
-    whole_image.turn_off_resizing(source, settings.size)
+    whole_image.turn_off_resizing(source, settings.size, device)
     layout = find_layout(source, settings.size, device, settings.name)
     layout = whole_image.without_resizing(source, layout, settings.size is None, device, settings.name)
     if layout.size < SIZES[0]:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -166,8 +167,8 @@ def _choose_image_path(source: Source, name: str) -> None:
     elif model.config.model_type == "vision-encoder-decoder":
         source.forward = hugging_face.run_encoder
         model.decoder = None
-    elif hugging_face.image_argument(model):
-        source.forward = hugging_face.run_on_pixels
+    elif argument := hugging_face.image_argument(model):
+        source.forward = partial(hugging_face.run_on_pixels, argument)
         source.ends_in_embedding = hasattr(model, "visual_projection")
     elif type(model).__module__.startswith("transformers."):
         raise InputError(

@@ -172,7 +172,11 @@ def _with_depths(calls: list[Call]) -> list[Call]:
 
 
 def _are_steps_of_one_area(first: Call, second: Call) -> bool:
-    return first.shape == second.shape and not first.event.weights.isdisjoint(second.event.weights)
+    """The same weights ran once for each."""
+    first_weights, second_weights = first.event.weights, second.event.weights
+    if first.shape != second.shape or not first_weights.isdisjoint(second_weights):
+        return False
+    return not {site.path for site in first_weights}.isdisjoint(site.path for site in second_weights)
 
 
 def _named(calls: list[Call], prefix: str) -> list[Call]:

@@ -42,7 +42,7 @@ class Event:
     owner: str  # the module itself, or the one whose `forward` calls the function
     is_activation: bool
     has_activation: bool  # somewhere inside it
-    weights: frozenset[str]  # the weighted modules inside it or, if there are none, just before it
+    weights: frozenset[Site]  # the calls of weighted modules inside it or, if there are none, just before it
     shape: tuple[int, ...]
     summary: Any
 
@@ -134,7 +134,7 @@ class _Frame:
 
     path: str
     is_bare: bool  # it has neither parts nor weights
-    weights: set[str]
+    weights: set[Site]
     has_activation: bool = False
 
 
@@ -145,7 +145,8 @@ class _Tracer:
         self._frames = [_Frame("", False, set())]
         self._uses: Counter[str] = Counter()
         self._latest = Site(INPUT)
-        self._feeding: set[str] = set()  # the weighted modules on the way to the next nonlinearity
+        # The weighted calls on the way to the next nonlinearity. The model's own weights may be used from the start.
+        self._feeding = {Site("")} if "" in weighted else set()
         self._is_fed = False  # whether that nonlinearity has come
         # A formula such as x * sigmoid(x) is one nonlinearity, which ends with its last operation.
         self._formula: list[torch.Tensor] = []
@@ -155,7 +156,8 @@ class _Tracer:
     def enter(self, path: str, module: nn.Module, _: Any) -> None:
         is_weighted = path in self._weighted
         is_bare = not is_weighted and next(module.children(), None) is None
-        self._frames.append(_Frame(path, is_bare, {path} if is_weighted else set()))
+        weights = {Site(path, self._uses[path] + 1)} if is_weighted else set()
+        self._frames.append(_Frame(path, is_bare, weights))
         self._start_formula([])
 
     def leave(self, path: str, module: nn.Module, _: Any, output: Any) -> None:
@@ -166,12 +168,12 @@ class _Tracer:
         if self._frames:
             self._frames[-1].weights |= frame.weights
             self._frames[-1].has_activation |= frame.has_activation
-        if path in self._weighted:
-            self._feeding = {path} if self._is_fed else self._feeding | {path}
-            self._is_fed = False
-        self._is_fed |= is_activation
         self._uses[path] += 1
         self._latest = Site(path, self._uses[path])
+        if path in self._weighted:
+            self._feeding = {self._latest} if self._is_fed else self._feeding | {self._latest}
+            self._is_fed = False
+        self._is_fed |= is_activation
         self._start_formula([])
         self._note(first_tensor(output), kind, path, is_activation, frame.has_activation, frame.weights)
 
@@ -202,7 +204,7 @@ class _Tracer:
         self._formula, self._formula_name, self._formula_end = tensors, None, None
 
     def _note(
-        self, tensor: Any, kind: str, owner: str, is_activation: bool, has_activation: bool, weights: set[str]
+        self, tensor: Any, kind: str, owner: str, is_activation: bool, has_activation: bool, weights: set[Site]
     ) -> None:
         if tensor is None or tensor.is_nested or not tensor.is_floating_point() or not tensor.numel():
             return

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from numerosity.observers.seeding import seeded
 from numerosity.observers.sources import Source
 
 _WEIGHTED_FUNCTIONS = ("conv1d", "conv2d", "conv3d", "linear")
+_RESIZING_MODULES = ("GeneralizedRCNNTransform", "Resize", "CenterCrop")
 
 
 def turn_off_masking(source: Source) -> None:
@@ -34,25 +35,36 @@ def _keep_all_patches(patches: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.
     return patches, patches.new_zeros(images, count), order
 
 
-def turn_off_resizing(source: Source, size: int | None) -> None:
-    """Disable torchvision's resizing and cropping modules. The size that they gave becomes the model's own."""
-    for part in source.module.modules():
-        kind = type(part)
-        if not kind.__module__.startswith("torchvision."):
-            continue
-        transform: Any = part
-        if kind.__name__ == "GeneralizedRCNNTransform":
+def turn_off_resizing(source: Source, size: int | None, device: torch.device) -> None:
+    """Disable torchvision's modules that resize or crop the image. The size that they gave becomes the model's own."""
+    for transform in _resizing_modules(source, device):
+        kind = type(transform).__name__
+        if kind == "GeneralizedRCNNTransform":
             trained_size = (transform.fixed_size or transform.min_size)[-1]
             side = size or trained_size
             transform.min_size, transform.max_size, transform.fixed_size = (side,), side, None
             source.notes.append("The detector normalises its input itself. Its resizing was turned off.")
-        elif kind.__name__ in ("Resize", "CenterCrop") and transform.size:
+        else:
             trained_size = transform.size if isinstance(transform.size, int) else transform.size[-1]
             transform.forward = _unchanged
-            source.notes.append(f"Its own {kind.__name__} was turned off.")
-        else:
-            continue
+            source.notes.append(f"Its own {kind} was turned off.")
         source.preprocessing = replace(source.preprocessing, size=trained_size)
+
+
+def _resizing_modules(source: Source, device: torch.device) -> list[Any]:
+    """Those that run before the first weights, in their order. Later ones resize responses, and not the image."""
+    candidates = [
+        part
+        for part in source.module.modules()
+        if type(part).__module__.startswith("torchvision.") and type(part).__name__ in _RESIZING_MODULES
+    ]
+    reached: list[Any] = []
+    if candidates:
+        with ExitStack() as hooks, suppress(Exception):  # a model that takes no such batch is dealt with later
+            for part in candidates:
+                hooks.enter_context(part.register_forward_pre_hook(lambda module, _: reached.append(module)))
+            _entry(source, Layout(source.preprocessing.size), torch.zeros(1, device=device))
+    return list(dict.fromkeys(reached))
 
 
 def _unchanged(images: torch.Tensor) -> torch.Tensor:
