@@ -53,8 +53,12 @@ def independent(image):
     seed=st.integers(0, 99),
 )
 def test_random_designs_hold_in_the_pixels(look, hold, seed):
+    if "area" not in hold:
+        look["radius"] = 8
+    if look["shape"] == ["circle"]:
+        del look["rotation"]
     try:
-        stimuli = generate(look | {"size": 400, "radius": 8, "per_numerosity": 2, "hold": hold}, seed)
+        stimuli = generate(look | {"size": 400, "per_numerosity": 2, "hold": hold}, seed)
     except InputError:
         assume(False)
     for image, count in zip(stimuli.render(), stimuli.counts, strict=True):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -6,6 +8,7 @@ from sklearn.model_selection import cross_val_score
 
 from numerosity import InputError, generate, load
 from numerosity.cues.names import MAIN
+from numerosity.designs.reading import read_design
 
 RELATIONS = ["congruent", "equal", "incongruent"]
 
@@ -69,6 +72,16 @@ def test_balanced_pairs_leave_every_cue_at_chance_in_every_band():
     assert cross_val_score(LogisticRegression(), np.transpose(cues), pairs["answer"]).mean() < 0.6
 
 
+@pytest.mark.parametrize("per_numerosity", [1, 3])
+def test_too_few_pairs_to_balance_are_refused_with_a_size_that_does(per_numerosity):
+    design = read_design("scorecard-pairs", numerosities=8, pairs={"ratios": 1.5, "balanced": True})
+    with pytest.raises(InputError, match="too small to balance") as refusal:
+        generate(design, per_numerosity=per_numerosity)
+    offered = int(re.search(r"per_numerosity = (\d+)", str(refusal.value))[1])
+    scores = generate(design, per_numerosity=offered).cue_scores[list(MAIN)]
+    assert scores.to_numpy() == pytest.approx(0.5, abs=0.0301)
+
+
 @pytest.mark.parametrize(
     ("pairs", "message"),
     [
@@ -77,7 +90,7 @@ def test_balanced_pairs_leave_every_cue_at_chance_in_every_band():
             {"ratios": 2, "cues": {"area": "incongruent", "item_area": "congruent", "convex_hull": "equal"}},
             "with area incongruent and item_area congruent,",
         ),
-        ({"ratios": 2, "balanced": True}, "area still scores 100%"),
+        ({"ratios": 2, "balanced": True}, "area still scores 100%.*Even 100 pairs a ratio are not enough"),
         ({"ratios": 2, "intermixed": True}, "two foreground colours"),
     ],
 )

@@ -11,6 +11,7 @@ import numpy as np
 
 from numerosity.api.result import Result
 from numerosity.designs.building import build
+from numerosity.designs.card_layout import DEFAULT_PAPER, PAPERS, lay_out
 from numerosity.designs.reading import DesignLike, read_design, to_toml
 from numerosity.designs.stimulus_set import Indices, StimulusSet
 from numerosity.errors import InputError, names_in, require_choice, require_seed
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from numerosity.runs.folder import Out
 
 FORMATS = ("png", "svg", "pdf")
+_PIXELS_FOR_A_PROGRESS_BAR = 2**28
 
 
 class Stimuli(Result):
@@ -81,11 +83,12 @@ class Stimuli(Result):
         from numerosity.api.stimulus_files import write_stimuli
         from numerosity.runs.progress import progress
 
-        with progress(len(self), self._progress and len(self) * self._images.width * self._images.height > 2**28):
+        is_large = len(self) * self._images.width * self._images.height > _PIXELS_FOR_A_PROGRESS_BAR
+        with progress(len(self), self._progress and is_large):
             self.run = self._as_run(write_stimuli(folder, self._images, self._formats, self._paper))
 
     def _as_run(self, tables: "Tables") -> "Run":
-        from numerosity.analysis.planning import quick_plan
+        from numerosity.analysis.choices.power import quick_plan
         from numerosity.api.stimulus_samples import sample_pictures
         from numerosity.results.run import Run
 
@@ -104,7 +107,7 @@ def generate(
     *,
     out: "Out | None" = None,
     formats: str | Sequence[str] | None = None,
-    paper: str = "a4",
+    paper: str = DEFAULT_PAPER,
     per_numerosity: int | None = None,
     progress: bool = True,
 ) -> Stimuli:
@@ -122,20 +125,25 @@ def generate(
     changes = {"per_numerosity": per_numerosity} if per_numerosity is not None else {}
     checked = read_design(design, **changes)
     checked = checked.model_copy(update={"seed": checked.seed if seed is None else require_seed(seed)})
-    wanted = [name.lower() for name in names_in(formats or ())]
-    for name in wanted:
+    paper = paper.lower()
+    wanted = {name.lower() for name in names_in(formats or ())}
+    for name in sorted(wanted):
         require_choice("format", name, FORMATS)
-    images = build(checked, checked.seed)
-    if "pdf" in wanted or (formats is None and checked.units == "cm"):
-        from numerosity.designs.cards import lay_out
+    require_choice("paper", paper, PAPERS)
+    cards_by_default = formats is None and checked.units == "cm"
+    if paper != DEFAULT_PAPER and "pdf" not in wanted and not cards_by_default:
+        raise InputError(f"The paper {paper} has no effect, since no cards are made. Add pdf to the formats.")
 
+    images = build(checked, checked.seed)
+    if "pdf" in wanted or cards_by_default:
         try:
-            lay_out(images, paper.lower())
-            wanted.append("pdf")
+            lay_out(images, paper)
+            wanted.add("pdf")
         except InputError:
-            if formats is not None:
+            # Cards that nobody asked for are left out if they do not fit. To name a paper is to ask for them.
+            if "pdf" in wanted or paper != DEFAULT_PAPER:
                 raise
-    stimuli = Stimuli(images, sorted({"png", *wanted}), paper.lower(), progress)
+    stimuli = Stimuli(images, sorted({"png", *wanted}), paper, progress)
     if out is not None:
         stimuli.save(out)
     return stimuli

@@ -11,6 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from numerosity.api.stimulus_tables import file_names, measured_tables
+from numerosity.designs.card_layout import lay_out
 from numerosity.designs.reading import to_toml
 from numerosity.designs.stimulus_set import Placed, StimulusSet
 from numerosity.report.experiment import browser_experiment, psychopy_conditions
@@ -24,8 +25,9 @@ from numerosity.threads import over_ranges
 def write_stimuli(folder: Path, stimuli: StimulusSet, formats: Collection[str], paper: str) -> Tables:
     """Images are written a few at a time and not kept. Returns the tables measured on the way."""
     design = stimuli.design
-    for name in ("images", *(["svg"] if "svg" in formats else [])):
-        (folder / name).mkdir()
+    (folder / "images").mkdir()
+    if "svg" in formats:
+        (folder / "svg").mkdir()
 
     def receive(chunk: np.ndarray, groups: list[Placed]) -> None:
         names = file_names(stimuli, chunk)
@@ -33,14 +35,8 @@ def write_stimuli(folder: Path, stimuli: StimulusSet, formats: Collection[str], 
         for name, table in _geometry(stimuli, chunk, names, groups).items():
             path = folder / f"{name}.csv"
             table.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
-        for places, displays, _ in groups if "svg" in formats else ():
-            for row, name in enumerate(names[place] for place in places):
-                png = (
-                    base64.b64encode((folder / "images" / f"{name}.png").read_bytes()).decode()
-                    if design.picture
-                    else None
-                )
-                (folder / "svg" / f"{name}.svg").write_text(to_svg(displays, row, design.dpi, png), encoding="utf-8")
+        if "svg" in formats:
+            _write_svgs(folder, stimuli, names, groups)
 
     tables = measured_tables(stimuli, receive)
     write_tables(folder, {"conditions": psychopy_conditions(tables)})
@@ -52,7 +48,7 @@ def write_stimuli(folder: Path, stimuli: StimulusSet, formats: Collection[str], 
         )
         (folder / "experiment.html").write_text(page, encoding="utf-8")
     if "pdf" in formats:
-        from numerosity.designs.cards import lay_out, write_cards  # Matplotlib's PDF backend is slow to import
+        from numerosity.designs.cards import write_cards  # Matplotlib's PDF backend is slow to import
 
         write_cards(
             folder / "cards.pdf", stimuli, lay_out(stimuli, paper), file_names(stimuli, np.arange(len(stimuli)))
@@ -77,26 +73,37 @@ def _write_images(folder: Path, stimuli: StimulusSet, names: list[str], groups: 
     over_ranges(work, len(names), grain=4)
 
 
+def _write_svgs(folder: Path, stimuli: StimulusSet, names: list[str], groups: list[Placed]) -> None:
+    for places, displays, _ in groups:
+        for row, place in enumerate(places):
+            png = None
+            if stimuli.design.picture:
+                png = base64.b64encode((folder / "images" / f"{names[place]}.png").read_bytes()).decode()
+            svg = to_svg(displays, row, stimuli.design.dpi, png)
+            (folder / "svg" / f"{names[place]}.svg").write_text(svg, encoding="utf-8")
+
+
 def _geometry(stimuli: StimulusSet, chunk: np.ndarray, names: list[str], groups: list[Placed]) -> Tables:
     """A row for each item and for each line, in pixels from the top left corner, in the order of the images."""
     files = np.array([f"images/{name}.png" for name in names], dtype=object)
-    items, lines = [], []
+    item_tables, line_tables = [], []
     for places, displays, _ in groups:
-        own, recipe = displays.items, stimuli.recipes[stimuli.sets[chunk[places[0]]]]
-        columns = {"file": files[np.repeat(places, np.diff(displays.starts))]}
-        columns |= {name: own[name].round(4) for name in ("x", "y", "radius")}
-        columns |= {
-            "rotation": np.degrees(own["angle"]).round(3),
-            "shape": np.array(["picture"] if recipe.design.picture else recipe.design.shape, dtype=object)[
-                own["shape"]
-            ],
-            "colour": np.array([hex_colour(colour) for colour in displays.palette], dtype=object)[own["colour"]],
-            "outline": np.full(len(own), round(displays.stroke, 4)),
+        items, design = displays.items, stimuli.recipes[stimuli.sets[chunk[places[0]]]].design
+        shape_names = np.array(["picture"] if design.picture else design.shape, dtype=object)
+        colour_names = np.array([hex_colour(colour) for colour in displays.palette], dtype=object)
+        columns = {
+            "file": files[np.repeat(places, np.diff(displays.starts))],
+            **{name: items[name].round(4) for name in ("x", "y", "radius")},
+            "rotation": np.degrees(items["angle"]).round(3),
+            "shape": shape_names[items["shape"]],
+            "colour": colour_names[items["colour"]],
+            "outline": np.full(len(items), round(displays.stroke, 4)),
         }
-        items.append(pd.DataFrame(columns))
+        item_tables.append(pd.DataFrame(columns))
         ends = pd.DataFrame(displays.lines.reshape(-1, 4).round(4), columns=["x0", "y0", "x1", "y1"])
         ends.insert(0, "file", files[np.repeat(places, displays.lines.shape[1])])
-        lines.append(ends.assign(width=round(displays.line_width, 4)))
-    has_lines = any(recipe.lines for recipe in stimuli.recipes)
-    parts = {"geometry": items} | ({"lines": lines} if has_lines else {})
-    return {name: pd.concat(own).sort_values("file", kind="stable") for name, own in parts.items()}
+        line_tables.append(ends.assign(width=round(displays.line_width, 4)))
+    parts = {"geometry": item_tables}
+    if any(recipe.lines for recipe in stimuli.recipes):
+        parts["lines"] = line_tables
+    return {name: pd.concat(tables).sort_values("file", kind="stable") for name, tables in parts.items()}

@@ -11,7 +11,7 @@ from numerosity.cues.measure import measure
 from numerosity.cues.names import COLUMNS, LENGTH_POWER, MAIN
 from numerosity.cues.spectrum import DEFAULT_BAND
 from numerosity.designs.pairs import RELATIONS, IntermixedSet, PairSet
-from numerosity.designs.recipe import SIZE_CUES
+from numerosity.designs.schema import SIZE_CUES
 from numerosity.designs.stimulus_set import Placed, StimulusSet
 from numerosity.results.tables import Tables
 from numerosity.runs.progress import advance
@@ -37,14 +37,14 @@ def measured_tables(
     stimuli: StimulusSet, receive: Receiver | None = None, band: tuple[float, float] = DEFAULT_BAND
 ) -> Tables:
     cues, tries = np.empty((len(stimuli), len(COLUMNS))), np.empty(len(stimuli), dtype=np.int64)
-    by_colour = [np.empty_like(cues) for _ in range(2 if isinstance(stimuli, IntermixedSet) else 0)]
+    by_colour = [np.empty_like(cues), np.empty_like(cues)] if isinstance(stimuli, IntermixedSet) else []
     for chunk in stimuli.chunks(np.arange(len(stimuli))):
         groups = list(stimuli.displays(chunk))
         cues[chunk] = _measure(stimuli, groups, band)
         for colour, side in enumerate(by_colour):
             side[chunk] = _measure(stimuli, groups, band, colour)
-        for places, _, own in groups:
-            tries[chunk[places]] = own
+        for places, _, group_tries in groups:
+            tries[chunk[places]] = group_tries
         if receive:
             receive(chunk, groups)
         advance("Drawing and measuring", len(chunk))
@@ -57,18 +57,21 @@ def measured_tables(
         set=np.array(stimuli.set_names, dtype=object)[stimuli.sets],
         tries=tries,
     )
-    trends = [cue_trends(own, MAIN).assign(set=name) for name, own in table.groupby("set", sort=False)]
+    trends = [cue_trends(images, MAIN).assign(set=name) for name, images in table.groupby("set", sort=False)]
     tables = {
         "stimuli": table,
         "controls": _controls(stimuli, table, by_colour),
         "trends": pd.concat(trends, ignore_index=True),
     }
     if isinstance(stimuli, PairSet):
-        sides = [_frame(side).assign(file=table["file"]) for side in by_colour] or [table[side::2] for side in (0, 1)]
+        if by_colour:
+            sides = [_frame(side).assign(file=table["file"]) for side in by_colour]
+        else:
+            sides = [table[0::2], table[1::2]]
         pairs = tables["pairs"] = _pairs(stimuli, sides)
-        bands = [*((f"{ratio:g}", own) for ratio, own in pairs.groupby("ratio_band")), ("all", pairs)]
+        bands = [*((f"{ratio:g}", band_pairs) for ratio, band_pairs in pairs.groupby("ratio_band")), ("all", pairs)]
         tables["cue_scores"] = pd.DataFrame(
-            [{"ratio": name, "pairs": len(own), **cue_scores(own, MAIN)} for name, own in bands]
+            [{"ratio": name, "pairs": len(band_pairs), **cue_scores(band_pairs, MAIN)} for name, band_pairs in bands]
         )
     return tables
 
@@ -87,9 +90,12 @@ def _measure(
 
 
 def _only(ink: Displays, colour: int | None) -> Displays:
-    return (
-        ink if colour is None else replace(ink, palette=ink.palette * (np.arange(len(ink.palette)) == colour)[:, None])
-    )
+    """The ink of one colour's items, or all of it."""
+    if colour is None:
+        return ink
+    palette = np.zeros_like(ink.palette)
+    palette[colour] = ink.palette[colour]
+    return replace(ink, palette=palette)
 
 
 def _pairs(stimuli: PairSet, sides: list[pd.DataFrame]) -> pd.DataFrame:
@@ -111,12 +117,15 @@ def _controls(stimuli: StimulusSet, table: pd.DataFrame, by_colour: list[np.ndar
     def rows() -> Iterator[tuple[object, ...]]:
         for index, (name, recipe) in enumerate(zip(stimuli.set_names, stimuli.recipes, strict=True)):
             for cue, control in recipe.controls.items():
-                own = table[stimuli.sets == index]
+                measured = table[stimuli.sets == index]
                 if by_colour and cue in SIZE_CUES:
-                    own = _frame(np.vstack(by_colour))
-                own = own[own["count"] >= control.first]
-                values = (_as_filled(own) if recipe.design.size_as_filled else own)[cue]
-                outside = max(1 - values.min() / control.low, values.max() / control.high - 1, 0.0) if len(own) else 0.0
+                    measured = _frame(np.vstack(by_colour))
+                measured = measured[measured["count"] >= control.first]
+                if recipe.design.size_as_filled:
+                    measured = _as_filled(measured)
+                values, outside = measured[cue], 0.0
+                if len(values):
+                    outside = max(1 - values.min() / control.low, values.max() / control.high - 1, 0.0)
                 limits = np.array([control.low, control.high, values.min(), values.max()])
                 yield name, cue, control.first, *limits / recipe.scale ** LENGTH_POWER[cue], outside
 

@@ -31,5 +31,6 @@ def presets(name: Annotated[str | None, Argument(help="Print this preset as a TO
 
     if name:
         print(preset_text(name), end="")
-    for preset in () if name else preset_names():
+        return
+    for preset in preset_names():
         print(f"{preset:22}{tomllib.loads(preset_text(preset))['description']}")

@@ -7,12 +7,12 @@ from numerosity.designs.stimulus_set import StimulusSet
 
 def build(design: Design, seed: int, sample: str = "", side: int | None = None) -> StimulusSet:
     """Raises InputError, with what would work, if the design cannot be drawn."""
-    kind = StimulusSet
     if design.pairs and design.pairs.balanced:
-        from numerosity.designs.balancing import BalancedSet  # needs pandas and SciPy, which are slow to import
+        from numerosity.designs.balancing import balanced_set  # needs pandas and SciPy, which are slow to import
 
-        kind = BalancedSet
-    elif design.pairs:
+        return balanced_set(design, seed, sample, side)
+    kind = StimulusSet
+    if design.pairs:
         kind = IntermixedSet if design.pairs.intermixed else PairSet
     stimuli = kind(design, seed, sample, side)
     stimuli.check()

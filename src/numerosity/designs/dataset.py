@@ -35,6 +35,8 @@ class StimulusDataset(Dataset[Item]):
         """A DataLoader calls this for a whole batch."""
         wanted = self._images[list(indices)]
         images = torch.from_numpy(self.stimuli.render(wanted.ravel())) / 255
-        images = images.permute(0, 3, 1, 2) if images.ndim == 4 else images[:, None].expand(-1, 3, -1, -1)
+        if not self.stimuli.in_colour:
+            images = images[..., None].expand(-1, -1, -1, 3)
+        images = images.permute(0, 3, 1, 2)
         batch = images.contiguous().reshape(*wanted.shape, *images.shape[1:])
         return list(zip(batch, torch.tensor(self._counts[list(indices)]), strict=True))

@@ -10,7 +10,8 @@ import numpy as np
 
 from numerosity.cues.names import LENGTH_POWER
 from numerosity.designs.placing import cue_bounds, place
-from numerosity.designs.recipe import SIZE_CUES, Control, Recipe
+from numerosity.designs.recipe import Control, Recipe
+from numerosity.designs.schema import CONTROL_TABLES, SIZE_CUES
 from numerosity.errors import InputError
 from numerosity.results.spacing import spaced
 from numerosity.stimuli.streams import streams
@@ -22,24 +23,30 @@ _MOST_COUNTS = 8
 
 def failing_counts(recipe: Recipe, counts: np.ndarray) -> np.ndarray:
     """Which counts cannot be drawn, with each varied cue at either end. It does not depend on the seed."""
-    varied = [cue for cue, control in recipe.controls.items() if control.drawn]
-    corners = np.array(list(product((0, 1), repeat=len(varied))) * (1 if varied else 2))
-    trials, corner = np.repeat(counts, len(corners)), np.tile(np.arange(len(corners)), len(counts))
-    state = streams("trial", trials, corner)
-    bounds = cue_bounds(recipe, trials, state)
-    for index, cue in enumerate(varied):
+    varied = [cue for cue, control in recipe.controls.items() if control.varied]
+    # A row for each trial of a count, saying which varied cues are at their upper bound. With none, try twice.
+    at_upper_bound = np.array(list(product((False, True), repeat=len(varied))) if varied else [(), ()])
+    trial_counts = np.repeat(counts, len(at_upper_bound))
+    trial_rows = np.tile(np.arange(len(at_upper_bound)), len(counts))
+    state = streams("trial", trial_counts, trial_rows)
+    bounds = cue_bounds(recipe, trial_counts, state)
+    for column, cue in enumerate(varied):
         control = recipe.controls[cue]
-        applies = trials >= control.first
-        bounds[cue][applies] = np.where(corners[corner, index], control.high, control.low)[applies, None]
-    return np.unique(trials[place(recipe, trials, state, bounds, EFFORT)[1] == 0])
+        applies = trial_counts >= control.first
+        values = np.where(at_upper_bound[trial_rows, column], control.high, control.low)
+        bounds[cue][applies] = values[applies, None]
+    _, tries = place(recipe, trial_counts, state, bounds, EFFORT)
+    return np.unique(trial_counts[tries == 0])
 
 
 def check(recipe: Recipe, name: str) -> None:
-    if len(failed := failing_counts(recipe, _telling_counts(recipe))):
+    """Refuse the set of this name if it cannot be drawn."""
+    failed = failing_counts(recipe, _counts_to_try(recipe))
+    if len(failed):
         raise refusal(recipe, name, int(failed[-1]))
 
 
-def _telling_counts(recipe: Recipe) -> np.ndarray:
+def _counts_to_try(recipe: Recipe) -> np.ndarray:
     """A spread of the numerosities, with the first one to which each control applies."""
     counts = np.sort(recipe.design.numerosities)
     spread = spaced(np.arange(len(counts)), _MOST_COUNTS)
@@ -49,80 +56,91 @@ def _telling_counts(recipe: Recipe) -> np.ndarray:
 
 def refusal(recipe: Recipe, name: str, count: int) -> InputError:
     """Name the fewest controls that still fail with `count` items, and search each for values that work."""
-    counts, design = _telling_counts(recipe), recipe.design
-
-    def fails_without(controls: Mapping[str, Control], cue: str) -> bool:
-        fewer = {other: control for other, control in controls.items() if other != cue}
-        return bool(len(failing_counts(_with(recipe, fewer), np.array([count]))))
-
+    counts, design = _counts_to_try(recipe), recipe.design
     conflict = dict(recipe.controls)
     for cue in recipe.controls:
-        if fails_without(conflict, cue):
+        if _fails_without(recipe, conflict, cue, count):
             del conflict[cue]
 
-    named, remedies = [], []
-    # If no control of this conflict is the only obstacle, there is a second conflict. It is left for next time.
-    is_one_of_several = bool(conflict) and all(fails_without(recipe.controls, cue) for cue in conflict)
-    searched = _with(recipe, conflict) if is_one_of_several else recipe
+    # If no control of this conflict is the only obstacle, there is a second conflict. The remedies then leave it out.
+    is_one_of_several = bool(conflict) and all(_fails_without(recipe, recipe.controls, cue, count) for cue in conflict)
+    searched = _with_controls(recipe, conflict) if is_one_of_several else recipe
 
-    def suggest(key: str, changed: Callable[[float], Recipe], start: float, power: int) -> None:
-        def suits(own: np.ndarray) -> Callable[[float], bool]:
-            return lambda value: not len(failing_counts(changed(value), own))
-
-        # Values for the failing count come first, since values for all counts can only lie among them.
-        step, others = 1.12**power, counts[counts != count]
-        if not (found := _working_range(suits(np.array([count])), _outward(start, step), step)):
-            return
-        low, high = found
-        inside = map(float, np.geomspace(low, high, 9)[[4, 2, 6, 0, 8, 1, 3, 5, 7]])
-        for_all = _working_range(lambda value: low <= value <= high and suits(others)(value), inside, step)
-        low, high = for_all or found
-        remedies.append(
-            f"{key} from {_written(low)} to {_written(high)}" + ("" if for_all else f" for {count} items alone")
-        )
-
+    causes: list[str] = []
+    remedies: list[str] = []
     for cue, control in conflict.items():
-        unit = recipe.scale ** LENGTH_POWER[cue]
-        table = next(table for table in ("hold", "range", "vary") if cue in getattr(design, table))
-        named.append(f"{table}.{cue} = {_written(getattr(design, table)[cue])}")
-        suggest(
-            cue, partial(_holding, searched, cue), math.sqrt(control.low * control.high) / unit, LENGTH_POWER[cue] or 2
-        )
+        table = next(table for table in CONTROL_TABLES if cue in getattr(design, table))
+        causes.append(f"{table}.{cue} = {_written(getattr(design, table)[cue])}")
+        asked = math.sqrt(control.low * control.high) / recipe.scale ** LENGTH_POWER[cue]
+        power = LENGTH_POWER[cue] or 2  # density has no unit, but changes as an area does
+        remedies += _values_that_work(cue, partial(_holding, searched, cue), asked, power, count, counts)
     if not recipe.controls.keys() & set(SIZE_CUES):
-        named.append(f"radius = {_written([*recipe.sizes.radii / recipe.scale])}")
-        suggest("radius", partial(_of_radius, recipe), recipe.sizes.radii.mean() / recipe.scale, 1)
-    if len(possible := np.setdiff1d(counts, failing_counts(recipe, counts))):
+        causes.append(f"radius = {_written([*recipe.sizes.radii / recipe.scale])}")
+        asked = recipe.sizes.radii.mean() / recipe.scale
+        remedies += _values_that_work("radius", partial(_of_radius, recipe), asked, 1, count, counts)
+    if design.lines:
+        causes.append(f"lines.length = {_written(design.lines.length)}")
+    possible = np.setdiff1d(counts, failing_counts(recipe, counts))
+    if len(possible):
         remedies.append(f"numerosities such as {', '.join(map(str, possible))}")
     if len(conflict) > 1:
         remedies.append("leaving one of these cues free")
-    if recipe.lines:
-        named.append(f"lines.length = {_written(design.lines.length if design.lines else 0)}")
-    limits = (
-        f"{recipe.width}×{recipe.height} px, gaps of {recipe.field.gap:.3g} px and "
-        f"a least radius of {recipe.sizes.min_radius:.3g} px"
+
+    items = f"{count} items in the set {name}" if name else f"{count} items"
+    message = (
+        f"Cannot draw {items} with {' and '.join(causes or ['these sizes'])}, given {recipe.width}×{recipe.height} px, "
+        f"gaps of {recipe.field.gap:.3g} px and a least radius of {recipe.sizes.min_radius:.3g} px. "
+        f"What would work: {'; or '.join(remedies or ['a larger size, or fewer items'])}."
     )
-    return InputError(
-        f"Cannot draw {count} items{f' in the set {name}' if name else ''} with "
-        f"{' and '.join(named or ['these sizes'])}, given {limits}. What would work: "
-        f"{'; or '.join(remedies or ['a larger size, or fewer items'])}."
-        + (" The other controls conflict too." if is_one_of_several else "")
-    )
+    if is_one_of_several:
+        message += " The other controls conflict too."
+    return InputError(message)
+
+
+def _fails_without(recipe: Recipe, controls: Mapping[str, Control], cue: str, count: int) -> bool:
+    fewer = {other: control for other, control in controls.items() if other != cue}
+    return len(failing_counts(_with_controls(recipe, fewer), np.array([count]))) > 0
+
+
+def _values_that_work(
+    key: str, recipe_with: Callable[[float], Recipe], asked: float, power: int, count: int, counts: np.ndarray
+) -> list[str]:
+    """A remedy that gives a range for `key`, or none. Its values are lengths to this `power`."""
+
+    def works(value: float, for_counts: np.ndarray) -> bool:
+        return len(failing_counts(recipe_with(value), for_counts)) == 0
+
+    # Values for the failing count come first, since values for all counts can only lie among them.
+    step = 1.12**power
+    for_one = _working_range(lambda value: works(value, np.array([count])), _outward(asked, step), step)
+    if not for_one:
+        return []
+    low, high = for_one
+    middle_first = map(float, np.geomspace(low, high, 9)[[4, 2, 6, 0, 8, 1, 3, 5, 7]])
+    other_counts = counts[counts != count]
+    for_all = _working_range(lambda value: low <= value <= high and works(value, other_counts), middle_first, step)
+    if for_all:
+        return [f"{key} from {_written(for_all[0])} to {_written(for_all[1])}"]
+    return [f"{key} from {_written(low)} to {_written(high)} for {count} items alone"]
 
 
 def _holding(recipe: Recipe, cue: str, value: float) -> Recipe:
     pixels = value * recipe.scale ** LENGTH_POWER[cue]
-    return _with(recipe, {**recipe.controls, cue: Control(pixels, pixels, False, recipe.controls[cue].first)})
+    held = Control(pixels, pixels, varied=False, first=recipe.controls[cue].first)
+    return _with_controls(recipe, {**recipe.controls, cue: held})
 
 
 def _of_radius(recipe: Recipe, radius: float) -> Recipe:
     return replace(recipe, sizes=recipe.sizes._replace(radii=np.array([radius * recipe.scale])))
 
 
-def _with(recipe: Recipe, controls: Mapping[str, Control]) -> Recipe:
+def _with_controls(recipe: Recipe, controls: Mapping[str, Control]) -> Recipe:
     """Without any control of size, items are made small, so that the default radius gets no blame."""
     sizes = recipe.sizes
     if recipe.controls.keys() & set(SIZE_CUES) and not controls.keys() & set(SIZE_CUES):
-        least = max(sizes.min_radius, (sizes.stroke + 1) / recipe.shapes.hollow.min() if sizes.stroke else 0)
+        least = sizes.min_radius
+        if sizes.stroke:
+            least = max(least, (sizes.stroke + 1) / recipe.shapes.widest_stroke.min())
         sizes = sizes._replace(radii=np.array([least]), variation=0.0, unevenness=0.0)
     return replace(recipe, controls=controls, sizes=sizes)
 
@@ -136,19 +154,24 @@ def _working_range(works: Callable[[float], bool], starts: Iterator[float], step
     for factor in (step**-3, step**3):
         good = inside
         for _ in range(12):
-            if not works(further := _rounded(good * factor)):
+            further = _rounded(good * factor)
+            if not works(further):
                 break
             good = further
-        for _ in range(3):
+        for _ in range(3):  # bisect, on a log scale
             factor = math.sqrt(factor)
-            good = further if works(further := _rounded(good * factor)) else good
+            further = _rounded(good * factor)
+            if works(further):
+                good = further
         # Success is partly luck at the very edge, so step back from it.
         safer = _rounded(good / factor)
-        ends.append(safer if (safer - inside) * (good - inside) > 0 and works(safer) else good)
+        is_on_the_same_side = (safer - inside) * (good - inside) > 0
+        ends.append(safer if is_on_the_same_side and works(safer) else good)
     return ends[0], ends[1]
 
 
 def _outward(start: float, step: float) -> Iterator[float]:
+    """Values ever further from `start`, below and above it in turn."""
     for distance in (*range(16), *range(16, 64, 3)):
         yield start / step**distance
         yield start * step ** (distance + 1)

@@ -1,18 +1,20 @@
 """A design for control stimuli that look like someone's own, but hold the cues that theirs let vary."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from numerosity.designs.feasibility import failing_counts
-from numerosity.designs.reading import read_design, to_toml
+from numerosity.designs.reading import design_from, to_toml
 from numerosity.designs.recipe import recipe_for
 from numerosity.designs.schema import MAX_ITEMS, MAX_SIDE
 from numerosity.errors import InputError
 
 _SETS = {"equal-area": "area", "equal-edge": "edge_length"}
-_FACTORS = (1, 0.7, 1.4, 0.5, 2, 0.25, 4)
+_FACTORS = (1, 0.7, 1.4, 0.5, 2, 0.25, 4)  # of the typical value, the nearest first
+_HULL_FROM = 3  # fewer items cannot span a large hull
 
 
 def control_design(
@@ -26,17 +28,24 @@ def control_design(
     if not counts or max(size) > MAX_SIDE:
         return ""
     keys = {"description": "Control stimuli", "numerosities": counts, "size": list(size), **colours}
-    keys |= {"size_variation": 0.1, "control_from": {"convex_hull": 3}}
+    keys["size_variation"] = 0.1
     hull = float(np.clip(typical["convex_hull"], 0.15 * np.prod(size), 0.45 * np.prod(size)))
+    hull_controls = [{"convex_hull": hull}, {}] if max(counts) >= _HULL_FROM else [{}]
+    with_hull_from = keys | {"control_from": {"convex_hull": _HULL_FROM}}
+
     sets = {}
     for name, cue in _SETS.items():
-        options = [{cue: typical[cue] * factor} | own for own in ({"convex_hull": hull}, {}) for factor in _FACTORS]
-        for hold in ({key: float(f"{value:.3g}") for key, value in option.items()} for option in options):
+        for hull_control, factor in product(hull_controls, _FACTORS):
+            wanted = {cue: typical[cue] * factor} | hull_control
+            hold = {held_cue: float(f"{value:.3g}") for held_cue, value in wanted.items()}
             try:
-                recipe = recipe_for(read_design(keys, hold=hold))
+                recipe = recipe_for(design_from(with_hull_from | {"hold": hold}))
             except InputError:
                 return ""
             if not len(failing_counts(recipe, np.array(counts))):
                 sets[name] = {"hold": hold}
                 break
-    return to_toml(read_design(keys, sets=sets)) if sets else ""
+    if not sets:
+        return ""
+    holds_hull = any("convex_hull" in set_keys["hold"] for set_keys in sets.values())
+    return to_toml(design_from((with_hull_from if holds_hull else keys) | {"sets": sets}))

@@ -21,7 +21,7 @@ def cue_bounds(recipe: Recipe, counts: np.ndarray, state: np.ndarray) -> dict[st
     bounds = {cue: np.tile([0.0, np.inf], (len(counts), 1)) for cue in get_args(Cue)}
     for cue, control in recipe.controls.items():
         applies = counts >= control.first
-        if control.drawn:
+        if control.varied:
             share = uniforms(streams(cue, state))
             bounds[cue][applies] = (control.low * (control.high / control.low) ** share)[applies, None]
         else:
@@ -29,7 +29,7 @@ def cue_bounds(recipe: Recipe, counts: np.ndarray, state: np.ndarray) -> dict[st
     return bounds
 
 
-def patience(counts: np.ndarray) -> np.ndarray:
+def most_tries(counts: np.ndarray) -> np.ndarray:
     """How often to try a display. A try at a crowded one takes longer, and is less a matter of luck."""
     return np.clip(4_000_000 // np.maximum(counts, 1) ** 2, 20, 2000)
 
@@ -44,52 +44,67 @@ def place(
 ) -> tuple[Displays, np.ndarray]:
     """The displays, and how many tries each took (0 where none succeeded). Advances the streams in `state`.
 
+    `effort` is the share of `most_tries` to use; every display gets at least two tries.
     `sized` gives items whose shapes and sizes are settled, so that only their positions are drawn.
     """
     starts = starts_of(counts)
     items = np.zeros(starts[-1], dtype=ITEM) if sized is None else sized
-    wanted = recipe.design.lines
-    drawn = np.zeros((len(counts), 2, wanted.count if wanted else 0, 4))
+    line_keys = recipe.design.lines
+    line_ends = np.zeros((len(counts), 2, line_keys.count if line_keys else 0, 4))
     area, hull = _area_and_hull(bounds, counts)
     spread = np.stack([hull, bounds["spacing"], bounds["mean_distance"]], axis=1)
     has_density = np.isfinite(bounds["density"][:, 1])
     is_free = np.isinf(spread[:, :, 1]).all(axis=1) & ~has_density
-    limits = np.maximum(patience(counts) * effort, 2)
+    try_limits = np.maximum(most_tries(counts) * effort, 2)
     tries = np.zeros(len(counts), dtype=np.int64)
 
     def attempt(todo: np.ndarray) -> np.ndarray:
         """Try each display once, and return those that succeeded."""
         if sized is None:
-            todo = todo[
-                sizes.size_items(items, starts, todo, state, area, bounds["edge_length"], recipe.shapes, recipe.sizes)
-            ]
+            edge = bounds["edge_length"]
+            todo = todo[sizes.size_items(items, starts, todo, state, area, edge, recipe.shapes, recipe.sizes)]
+        # Density is area over hull, so now that the area is known, it bounds the hull.
         for display in todo[has_density[todo]]:
             ink, _ = sizes.totals(items[starts[display] : starts[display + 1]], recipe.shapes, recipe.sizes.stroke)
             spread[display, layout.HULL] = overlap(hull[display], ink / bounds["density"][display, ::-1])
-        done = is_free[todo]
-        if done.any():
-            done[done] = layout.scatter(items, starts, todo[done], state, recipe.shapes, recipe.field)
-        if not done.all():
-            done[~done] = layout.arrange(items, starts, todo[~done], state, recipe.shapes, recipe.field, spread)
-        todo = todo[done]
+        placed = np.zeros(len(todo), dtype=bool)
+        free = is_free[todo]
+        if free.any():
+            placed[free] = layout.scatter(items, starts, todo[free], state, recipe.shapes, recipe.field)
+        # A free display that found no room by chance is corrected like the others.
+        rest = ~placed
+        if rest.any():
+            placed[rest] = layout.arrange(items, starts, todo[rest], state, recipe.shapes, recipe.field, spread)
+        todo = todo[placed]
         if recipe.lines:
-            todo = todo[lines.connect(drawn, items, starts, todo, state, recipe.field, recipe.lines)]
+            todo = todo[lines.connect(line_ends, items, starts, todo, state, recipe.field, recipe.lines)]
         return todo
 
     def work(start: int, stop: int) -> None:
-        todo, number = np.arange(start, stop), 0
+        todo, try_number = np.arange(start, stop), 0
         while len(todo):
-            number += 1
-            tries[attempt(todo)] = number
-            todo = todo[(tries[todo] == 0) & (number < limits[todo])]
+            try_number += 1
+            tries[attempt(todo)] = try_number
+            todo = todo[(tries[todo] == 0) & (try_number < try_limits[todo])]
 
     over_ranges(work, len(counts), grain=256 if is_free.all() else 16)
-    kind = wanted.kind if wanted else "hidden"
-    shown = drawn[:, lines.PINS if kind == "pins" else lines.JOINED, : 0 if kind == "hidden" else None]
+    kind = line_keys.kind if line_keys else "hidden"
+    shown_lines = line_ends[:, lines.PINS if kind == "pins" else lines.JOINED]
+    if kind == "hidden":
+        shown_lines = shown_lines[:, :0]
     displays = Displays(
-        recipe.width, recipe.height, items, starts, recipe.shapes, recipe.palette, recipe.background,
-        recipe.design.outline * recipe.scale, shown, recipe.lines.width if recipe.lines else 0.0, recipe.texture,
-    )  # fmt: skip
+        width=recipe.width,
+        height=recipe.height,
+        items=items,
+        starts=starts,
+        shapes=recipe.shapes,
+        palette=recipe.palette,
+        background=recipe.background,
+        stroke=recipe.design.outline * recipe.scale,
+        lines=shown_lines,
+        line_width=recipe.lines.width if recipe.lines else 0.0,
+        texture=recipe.texture,
+    )
     return displays, tries
 
 

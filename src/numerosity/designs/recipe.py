@@ -18,8 +18,6 @@ from numerosity.stimuli.lines import LineRules
 from numerosity.stimuli.shapes import RINGS, Shapes, pack
 from numerosity.stimuli.sizes import SizeRules
 
-SIZE_CUES = ("area", "edge_length", "item_area", "dewind_size")
-
 
 @dataclass(frozen=True)
 class Control:
@@ -27,12 +25,14 @@ class Control:
 
     low: float
     high: float
-    drawn: bool  # each display gets one value from between the bounds, whatever its numerosity
+    varied: bool  # each display gets one value from between the bounds, whatever its numerosity
     first: int
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """Everything that is needed to place and draw the displays of one set."""
+
     design: Design
     scale: float  # pixels for each unit of the design
     width: int
@@ -52,7 +52,10 @@ def pixels_per_unit(design: Design) -> float:
     if design.units == "px":
         return 1.0
     assert design.dpi
-    centimetres = 2 * (design.viewing_distance_cm or 0) * math.tan(math.radians(0.5)) if design.units == "deg" else 1
+    centimetres = 1.0
+    if design.units == "deg":
+        assert design.viewing_distance_cm
+        centimetres = 2 * design.viewing_distance_cm * math.tan(math.radians(0.5))
     return centimetres * design.dpi / 2.54
 
 
@@ -64,8 +67,8 @@ def recipe_for(design: Design, side: int | None = None) -> Recipe:
     if not 4 <= min(width, height) <= max(width, height) <= MAX_SIDE:
         raise InputError(f"The images would be {width}×{height} px. Each side must be 4 to {MAX_SIDE} px.")
 
-    def pixels(length: float | None, default: float) -> float:
-        return float(default * zoom if length is None else length * scale)
+    def pixels(length: float | None, default_pixels: float) -> float:
+        return float(default_pixels * zoom if length is None else length * scale)
 
     if 0 < design.outline * pixels_per_unit(design) < 1:
         raise InputError(f"An outline of {design.outline:g} is under a pixel wide. Use {zoom / scale:.3g} or more.")
@@ -79,9 +82,20 @@ def recipe_for(design: Design, side: int | None = None) -> Recipe:
     half_width, half_height = width / 2 - margin, height / 2 - margin
     if design.field == "round":
         half_width = half_height = min(half_width, half_height)
-    rings, texture = read_picture(Path(design.picture)) if design.picture else ([], None)
-    shapes = pack([rings] if rings else [RINGS[name] for name in design.shape])
-    hollow = (design.outline * scale + 1) / shapes.hollow.min()
+
+    texture = None
+    if design.picture:
+        silhouette, texture = read_picture(Path(design.picture))
+        shapes = pack([silhouette])
+    else:
+        shapes = pack([RINGS[name] for name in design.shape])
+
+    min_radius = pixels(design.min_radius, 2)
+    stroke = float(design.outline * scale)
+    if design.size_as_filled:
+        # Sizing then knows of no stroke, so the least radius has to leave room for the outline's hole.
+        min_radius = max(min_radius, (stroke + 1) / shapes.widest_stroke.min())
+        stroke = 0.0
     return Recipe(
         design=design,
         scale=scale,
@@ -95,20 +109,20 @@ def recipe_for(design: Design, side: int | None = None) -> Recipe:
             radii=np.array(design.radius) * scale if design.radius else np.array([min(width, height) / 32]),
             variation=float(design.size_variation),
             unevenness=float(design.unevenness),
-            min_radius=max(pixels(design.min_radius, 2), hollow if design.size_as_filled else 0.0),
-            stroke=0.0 if design.size_as_filled else float(design.outline * scale),
+            min_radius=min_radius,
+            stroke=stroke,
             shape_per_item=design.mix_shapes == "items",
             rotation=math.nan if design.rotation == "random" else math.radians(design.rotation),
             colours=len(design.foreground),
         ),
         field=Field(
-            width / 2,
-            height / 2,
-            half_width,
-            half_height,
-            design.field == "round",
-            gap,
-            design.hull_corners or 0,
+            x=width / 2,
+            y=height / 2,
+            half_width=half_width,
+            half_height=half_height,
+            is_round=design.field == "round",
+            gap=gap,
+            corners=design.hull_corners or 0,
         ),
         lines=_line_rules(design, scale),
         controls=_controls(design, scale),
@@ -124,13 +138,9 @@ def _line_rules(design: Design, scale: float) -> LineRules | None:
 
 
 def _controls(design: Design, scale: float) -> dict[str, Control]:
+    bounds = {cue: (value, value) for cue, value in design.hold.items()} | design.range | design.vary
     controls: dict[str, Control] = {}
-    for cue, (low, high) in (
-        {cue: (value, value) for cue, value in design.hold.items()} | design.range | design.vary
-    ).items():
-        factor = scale ** LENGTH_POWER[cue]
-        # Distances need two items. One item is its own hull, which its size already decides.
-        defined_from = 1 if cue in SIZE_CUES else 2
-        first = max(defined_from, design.control_from.get(cue, 0))
-        controls[cue] = Control(low * factor, high * factor, cue in design.vary, first)
+    for cue, (low, high) in bounds.items():
+        to_pixels = scale ** LENGTH_POWER[cue]
+        controls[cue] = Control(low * to_pixels, high * to_pixels, cue in design.vary, design.first_controlled(cue))
     return controls

@@ -1,5 +1,6 @@
 """The keys of a design, their defaults and their limits."""
 
+import math
 from collections.abc import Callable, Iterator
 from numbers import Real
 from pathlib import PurePath
@@ -11,11 +12,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 MAX_ITEMS = 500
 MAX_IMAGES = 2_000_000
 MAX_SIDE = 8192
+SIZE_CUES = ("area", "edge_length", "item_area", "dewind_size")  # the other cues are of layout
+CONTROL_TABLES = ("hold", "range", "vary")
 
 T = TypeVar("T")
 
 
 def listed(value: Any) -> Any:
+    """A single value stands for a list of one."""
     return [value] if isinstance(value, str | Real) else value
 
 
@@ -23,7 +27,8 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath) else value
 
 
-def _doubled(value: Any) -> Any:
+def _as_bounds(value: Any) -> Any:
+    """A single number is both the lower and the upper bound."""
     return (value, value) if isinstance(value, int | float) else value
 
 
@@ -71,7 +76,7 @@ class Pairs(Section):
     ratios: OneOrMore[Annotated[float, Field(ge=1, le=MAX_ITEMS)]] | None = None
     larger: OneOrMore[Count] | None = None  # in place of ratios, of which a blank has none
     cues: dict[PairCue, OneOrMore[Relation]] = Field(default_factory=dict)
-    cue_ratio: Annotated[Bounds, BeforeValidator(_doubled)] = (1.1, 2.0)
+    cue_ratio: Annotated[Bounds, BeforeValidator(_as_bounds)] = (1.1, 2.0)
     balanced: bool = False
     intermixed: bool = False
 
@@ -88,7 +93,7 @@ class Pairs(Section):
         return self
 
     @model_serializer(mode="wrap")
-    def _as_first_stored(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+    def _without_the_unused_alternative(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
         """A run is recognised by its design, so a design without `larger` must read as it did before that key."""
         return {key: value for key, value in dump(self).items() if value is not None}
 
@@ -154,8 +159,9 @@ class Design(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for problem in (*self._basic_problems(), *self._look_problems(), *self._pair_problems()):
-            raise ValueError(problem)
+        problems = [*self._basic_problems(), *self._look_problems(), *self._pair_problems()]
+        if problems:
+            raise ValueError(problems[0])
         return self
 
     @property
@@ -165,7 +171,33 @@ class Design(Section):
     @property
     def repeats(self) -> list[int]:
         """How many images (or pairs) each numerosity gets."""
-        return self.per_numerosity * (len(self.numerosities) if len(self.per_numerosity) == 1 else 1)
+        if len(self.per_numerosity) == 1:
+            return self.per_numerosity * len(self.numerosities)
+        return list(self.per_numerosity)
+
+    @property
+    def most_items(self) -> int:
+        """The most items that any image has."""
+        most = max(self.numerosities)
+        if not self.pairs:
+            return most
+        if self.pairs.ratios:
+            larger_side = math.floor(most * max(self.pairs.ratios) + 0.5)
+        else:
+            larger_side = max(self.pairs.larger or ())
+        return most + larger_side if self.pairs.intermixed else larger_side
+
+    @property
+    def in_colour(self) -> bool:
+        """Whether the images need three channels. Sets can replace the colours, so ask each set."""
+        colours = map(ImageColor.getrgb, [*self.foreground, self.background])
+        return bool(self.picture) or any(len(set(channels)) > 1 for channels in colours)
+
+    def first_controlled(self, cue: str) -> int:
+        """The fewest items for which this cue's control applies."""
+        # Distances need two items. One item is its own hull, which its size already decides.
+        defined_from = 1 if cue in SIZE_CUES else 2
+        return max(defined_from, self.control_from.get(cue, 0))  # type: ignore[call-overload]
 
     def _basic_problems(self) -> Iterator[str]:
         for cue in self.controlled:
@@ -193,9 +225,13 @@ class Design(Section):
             yield "[lines] join filled circles only; remove shape and outline"
         if min(self.numerosities) < 2 * self.lines.count:
             yield f"{self.lines.count} lines need {2 * self.lines.count} dots or more in every image"
-        spoilt = {"area", "edge_length", "density", "dewind_size"}
-        spoilt |= {"convex_hull", "dewind_spacing"} if self.lines.kind == "pins" else set()
-        for cue in sorted(spoilt & {*self.controlled, *(self.pairs.cues if self.pairs else ())}):
+        changed_by_lines = {"area", "edge_length", "density", "dewind_size"}
+        if self.lines.kind == "pins":  # they can stick out of the dots' hull
+            changed_by_lines |= {"convex_hull", "dewind_spacing"}
+        controlled = set(self.controlled)
+        if self.pairs:
+            controlled |= set(self.pairs.cues)
+        for cue in sorted(changed_by_lines & controlled):
             yield f"lines would change the {cue} that you control; control item_area or spacing instead"
 
     def _pair_problems(self) -> Iterator[str]:

@@ -28,7 +28,8 @@ Placed = tuple[np.ndarray, Displays, np.ndarray]
 
 def repeated(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cell and repeat of each entry, when cell i has `sizes[i]` entries and each repeat runs through all cells."""
-    if (total := int(sizes.sum())) > MAX_IMAGES:
+    total = int(sizes.sum())
+    if total > MAX_IMAGES:
         raise InputError(f"The design asks for {total:,} displays; the limit is {MAX_IMAGES:,}. Lower per_numerosity.")
     cells = np.repeat(np.arange(len(sizes)), sizes)
     repeats = np.arange(total) - (np.cumsum(sizes) - sizes)[cells]
@@ -46,14 +47,14 @@ class StimulusSet:
     def __init__(self, design: Design, seed: int = 0, sample: str = "", side: int | None = None) -> None:
         sets = sets_of(design)
         self.design, self.set_names = design, list(sets)
-        self.recipes = [recipe_for(own, side) for own in sets.values()]
+        self.recipes = [recipe_for(set_design, side) for set_design in sets.values()]
         self.width, self.height = self.recipes[0].width, self.recipes[0].height
-        self._labels = [f"{seed}/{sample}/{own.positions or name}" for name, own in sets.items()]
-        colours = np.vstack([colour for recipe in self.recipes for colour in (recipe.palette, recipe.background)])
-        self.in_colour = bool(design.picture or (colours != colours[:, :1]).any())
+        self._stream_labels = [f"{seed}/{sample}/{set_design.positions or name}" for name, set_design in sets.items()]
+        self.in_colour = any(set_design.in_colour for set_design in sets.values())
         self.sets, self.counts, self.repeats = self._list_images()
 
     def _list_images(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each image's set, count and repeat."""
         cells = np.array(
             [
                 (index, count, size)
@@ -77,11 +78,11 @@ class StimulusSet:
         sets, counts, repeats = self.sets[indices], self.counts[indices], self.repeats[indices]
         for index in np.unique(sets):
             places = np.flatnonzero(sets == index)
-            recipe, own = self.recipes[index], counts[places]
-            state = streams(self._labels[index], own, repeats[places])
-            displays, tries = place(recipe, own, state, cue_bounds(recipe, own, state))
+            recipe, set_counts = self.recipes[index], counts[places]
+            state = streams(self._stream_labels[index], set_counts, repeats[places])
+            displays, tries = place(recipe, set_counts, state, cue_bounds(recipe, set_counts, state))
             if not tries.all():
-                raise feasibility.refusal(recipe, self.set_names[index], own[tries == 0].max())
+                raise feasibility.refusal(recipe, self.set_names[index], set_counts[tries == 0].max())
             yield places, displays, tries
 
     def render(self, indices: Indices = slice(None), scale: float = 1.0) -> np.ndarray:
@@ -121,8 +122,12 @@ class StimulusSet:
         return pd.concat([measure(self.ink(chunk, scale)) for chunk in chunks], ignore_index=True)
 
     def blank(self, count: int, colour: bool, scale: float = 1.0) -> np.ndarray:
-        shape = (count, round(self.height * scale), round(self.width * scale), *([3] if colour else []))
-        if (size := np.prod(shape, dtype=float)) > MAX_BYTES_AT_ONCE:
+        """Black images to draw on."""
+        shape = [count, round(self.height * scale), round(self.width * scale)]
+        if colour:
+            shape.append(3)
+        size = np.prod(shape, dtype=float)
+        if size > MAX_BYTES_AT_ONCE:
             raise InputError(
                 f"These images would fill {size / 2**30:.0f} GB; the limit is 8. Render a slice at a time."
             )

@@ -13,6 +13,8 @@ JOINED, PINS = range(2)
 
 
 class LineRules(NamedTuple):
+    """In pixels."""
+
     shortest: float  # visible length, from the edge of a dot
     longest: float
     width: float
@@ -62,9 +64,10 @@ def _try_pair(
     field: Field,
     rules: LineRules,
 ) -> bool:
+    """Make line number `made` from dot i to dot j, and its pin. Returns whether both found room."""
     x, y = dots[i].x, dots[i].y
-    reach = math.hypot(dots[j].x - x, dots[j].y - y) - dots[j].radius
-    if not rules.shortest <= reach - dots[i].radius <= rules.longest:
+    pin_length = math.hypot(dots[j].x - x, dots[j].y - y) - dots[j].radius  # from the centre of dot i
+    if not rules.shortest <= pin_length - dots[i].radius <= rules.longest:
         return False
     joined, pin = lines[JOINED, made], lines[PINS, made]
     joined[0], joined[1], joined[2], joined[3] = x, y, dots[j].x, dots[j].y
@@ -72,10 +75,13 @@ def _try_pair(
         return False
     for _ in range(30):
         angle = uniform(stream, 0.0, 2 * math.pi)
-        pin[0], pin[1], pin[2], pin[3] = x, y, x + reach * math.cos(angle), y + reach * math.sin(angle)
+        pin[0], pin[1], pin[2], pin[3] = x, y, x + pin_length * math.cos(angle), y + pin_length * math.sin(angle)
         dx, dy = abs(pin[2] - field.x) + rules.width / 2, abs(pin[3] - field.y) + rules.width / 2
-        across = math.hypot(dx, dy) if field.is_round else dx
-        if across <= field.half_width and dy <= field.half_height and _is_clear(lines[PINS], made, dots, i, i, rules):
+        if field.is_round:
+            is_inside = math.hypot(dx, dy) <= field.half_width
+        else:
+            is_inside = dx <= field.half_width and dy <= field.half_height
+        if is_inside and _is_clear(lines[PINS], made, dots, i, i, rules):
             return True
     return False
 
@@ -99,6 +105,7 @@ def _is_clear(lines: np.ndarray, last: int, dots: np.ndarray, i: int, j: int, ru
 
 @kernel
 def _distance(line: np.ndarray, x: float, y: float) -> float:
+    """From a point to the nearest point of a line segment."""
     dx, dy = line[2] - line[0], line[3] - line[1]
     along = min(max(((x - line[0]) * dx + (y - line[1]) * dy) / (dx * dx + dy * dy), 0.0), 1.0)
     return math.hypot(line[0] + along * dx - x, line[1] + along * dy - y)

@@ -32,23 +32,25 @@ class Shapes(NamedTuple):
     mitres: np.ndarray  # how far a vertex moves when every edge moves inward by 1
     starts: np.ndarray
     perimeter: np.ndarray  # at radius 1
-    reach: np.ndarray  # radius of the bounding circle, at radius 1
-    corners: np.ndarray  # moving every edge inward by t shortens the perimeter by 2·t·corners
-    hollow: np.ndarray  # the widest such move that keeps every edge, at radius 1
+    bounding_radius: np.ndarray  # at radius 1
+    turning: np.ndarray  # moving every edge inward by t shortens the perimeter by 2·t·turning
+    widest_stroke: np.ndarray  # the widest such move that keeps every edge, at radius 1
 
 
 def signed_area(ring: np.ndarray) -> float:
+    """The shoelace formula. A hole's area is negative."""
     return float(_cross(ring, np.roll(ring, -1, axis=0)).sum() / 2)
 
 
 def pack(shapes: Sequence[Rings]) -> Shapes:
     """Scale each shape to area π and gather what placement and drawing need to know about it."""
     vertices, following, mitres = [np.empty((0, 2))], [np.empty(0, dtype=np.int64)], [np.empty((0, 2))]
-    starts, facts = [0], []
+    starts = [0]
+    measures = []  # for each shape: perimeter, bounding radius, turning and widest stroke
     for rings in shapes:
         if not rings:
             starts.append(starts[-1])
-            facts.append((2 * np.pi, 1.0, np.pi, 1.0))
+            measures.append((2 * np.pi, 1.0, np.pi, 1.0))
             continue
         scale = np.sqrt(np.pi / sum(map(signed_area, rings)))
         points = np.concatenate(rings) * scale
@@ -58,20 +60,21 @@ def pack(shapes: Sequence[Rings]) -> Shapes:
         lengths = np.hypot(*(points[after] - points).T)
         outgoing = (points[after] - points) / lengths[:, None]
         incoming = outgoing[np.argsort(after)]
-        straightness = 1 + (incoming * outgoing).sum(axis=1)
+        straightness = 1 + (incoming * outgoing).sum(axis=1)  # 1 + the cosine of the turn at each vertex
         half_turn = _cross(incoming, outgoing) / straightness  # tangent of half the turn at each vertex
-        shrinking = half_turn + half_turn[after]
+        shrinking = half_turn + half_turn[after]  # what each edge loses when all move inward by 1
         vertices.append(points)
         following.append(after + starts[-1])
         mitres.append((incoming + outgoing)[:, ::-1] * (-1, 1) / straightness[:, None])
         starts.append(starts[-1] + len(points))
-        facts.append((lengths.sum(), np.hypot(*points.T).max(), half_turn.sum(), 1 / (shrinking / lengths).max()))
+        widest_stroke = 1 / (shrinking / lengths).max()
+        measures.append((lengths.sum(), np.hypot(*points.T).max(), half_turn.sum(), widest_stroke))
     return Shapes(
         np.concatenate(vertices),
         np.concatenate(following),
         np.concatenate(mitres),
         np.array(starts, dtype=np.int64),
-        *np.array(facts).T.copy(),
+        *np.array(measures).T.copy(),
     )
 
 

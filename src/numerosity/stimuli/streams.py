@@ -14,6 +14,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _scramble(z: np.ndarray) -> np.ndarray:
+    """SplitMix64's mixing function."""
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
@@ -46,12 +47,13 @@ def uniform(state: np.ndarray, low: float, high: float) -> float:
 
 @kernel
 def pick(state: np.ndarray, choices: int) -> int:
+    """A whole number from 0 up to, but without, `choices`."""
     return int(uniform(state, 0.0, float(choices)))
 
 
 @kernel
 def normal(state: np.ndarray) -> float:
-    """A standard normal number, redrawn beyond three standard deviations."""
+    """A standard normal number by the Box–Muller transform, redrawn beyond three standard deviations."""
     while True:
         length = math.sqrt(-2.0 * math.log(1.0 - uniform(state, 0.0, 1.0)))
         value = length * math.cos(uniform(state, 0.0, 2.0 * math.pi))

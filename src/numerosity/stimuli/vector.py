@@ -25,19 +25,20 @@ def hex_colour(rgb: np.ndarray) -> str:
 def marks(displays: Displays, index: int) -> Iterator[Mark]:
     """In the order in which they are painted."""
     for start, end in displays.lines[index].reshape(-1, 2, 2):
-        side = (end - start)[::-1] * (1, -1) * displays.line_width / 2 / math.dist(start, end)
-        yield Mark(
-            hex_colour(displays.palette[0]), polygons=(np.array([start + side, end + side, end - side, start - side]),)
-        )
-    shapes, insets = displays.shapes, (0.0, displays.stroke) if displays.stroke else (0.0,)
-    for x, y, radius, angle, shape, colour in displays.items_of(index).tolist():
-        rows, paint = slice(*shapes.starts[shape : shape + 2]), hex_colour(displays.palette[colour])
-        if rows.start == rows.stop:
-            yield Mark(paint, discs=tuple((x, y, radius - inset) for inset in insets))
+        to_edge = (end - start)[::-1] * (1, -1) * displays.line_width / 2 / math.dist(start, end)
+        rectangle = np.array([start + to_edge, end + to_edge, end - to_edge, start - to_edge])
+        yield Mark(hex_colour(displays.palette[0]), polygons=(rectangle,))
+    shapes = displays.shapes
+    insets = (0.0, displays.stroke) if displays.stroke else (0.0,)
+    for x, y, radius, angle, shape, colour_index in displays.items_of(index).tolist():
+        colour = hex_colour(displays.palette[colour_index])
+        first, last = shapes.starts[shape], shapes.starts[shape + 1]
+        if first == last:  # a circle has no vertices
+            yield Mark(colour, discs=tuple((x, y, radius - inset) for inset in insets))
         else:
-            turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
-            rings = [(shapes.vertices[rows] * radius + shapes.mitres[rows] * inset) @ turn + (x, y) for inset in insets]
-            yield Mark(paint, polygons=tuple(rings))
+            rotation = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+            rings = [shapes.vertices[first:last] * radius + shapes.mitres[first:last] * inset for inset in insets]
+            yield Mark(colour, polygons=tuple(ring @ rotation + (x, y) for ring in rings))
 
 
 def to_svg(displays: Displays, index: int, dpi: float | None = None, png: str | None = None) -> str:
@@ -50,15 +51,18 @@ def to_svg(displays: Displays, index: int, dpi: float | None = None, png: str | 
     ]
     if png:
         parts.append(f'<image width="{width}" height="{height}" href="data:image/png;base64,{png}"/>')
-    for mark in () if png else marks(displays, index):
-        if len(mark.discs) == 1:
-            ((x, y, radius),) = mark.discs
-            parts.append(f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{radius:.3f}" fill="{mark.colour}"/>')
-        elif mark.discs:
-            (x, y, outer), (_, _, inner) = mark.discs
-            paint = f'fill="none" stroke="{mark.colour}" stroke-width="{outer - inner:.3f}"'
-            parts.append(f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{(outer + inner) / 2:.3f}" {paint}/>')
-        else:
-            path = "".join("M" + "L".join(f"{x:.3f} {y:.3f}" for x, y in ring) + "Z" for ring in mark.polygons)
-            parts.append(f'<path d="{path}" fill-rule="evenodd" fill="{mark.colour}"/>')
+    else:
+        parts += map(_svg_element, marks(displays, index))
     return "\n".join([*parts, "</svg>\n"])
+
+
+def _svg_element(mark: Mark) -> str:
+    if len(mark.discs) == 1:
+        ((x, y, radius),) = mark.discs
+        return f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{radius:.3f}" fill="{mark.colour}"/>'
+    if len(mark.discs) == 2:
+        (x, y, outer), (_, _, inner) = mark.discs
+        paint = f'fill="none" stroke="{mark.colour}" stroke-width="{outer - inner:.3f}"'
+        return f'<circle cx="{x:.3f}" cy="{y:.3f}" r="{(outer + inner) / 2:.3f}" {paint}/>'
+    path = "".join("M" + "L".join(f"{x:.3f} {y:.3f}" for x, y in ring) + "Z" for ring in mark.polygons)
+    return f'<path d="{path}" fill-rule="evenodd" fill="{mark.colour}"/>'
