@@ -4,7 +4,6 @@ import base64
 import hashlib
 import io
 import math
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.figure import Figure
 
 from numerosity.report.style import style
+from numerosity.threads import ignoring_warnings
 
 Finding = tuple[str, str]
 """A sentence, and the evidence for it."""
@@ -65,8 +65,8 @@ def template(name: str) -> Template:
 
 def _encode(chart: Chart, folder: Path | None) -> str:
     svg = io.BytesIO()
-    with style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the SVG's text in its own fonts
+    # The browser draws the SVG's text in its own fonts, so a letter that Matplotlib's font lacks does no harm.
+    with style(), ignoring_warnings(UserWarning, "Glyph .* missing"):
         figure = chart.draw()
         # Lay the figure out once, where each save would draw it twice to do so.
         if engine := figure.get_layout_engine():
@@ -87,7 +87,9 @@ def cell(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float):
-        return "–" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+        if math.isnan(value):
+            return "–"
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
     return str(value)
 
 
@@ -114,4 +116,6 @@ def titled(table: pd.DataFrame) -> pd.DataFrame:
 
 def listing(words: Sequence[str]) -> str:
     words = list(words)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"

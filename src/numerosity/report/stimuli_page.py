@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from numerosity.report import stimulus_figures
+from numerosity.report.analyze.plan import plan_findings, plan_sections
 from numerosity.report.page import Chart, Finding, Page, Section, cue_words, listing, percent, sentence, titled
-from numerosity.report.planning import plan_findings, plan_sections
 from numerosity.results.run import Run
 
 CUES = tuple(stimulus_figures.CUE_LABELS)
@@ -28,53 +29,67 @@ def stimuli_page(run: Run) -> Page:
 
 
 def _findings(run: Run) -> Iterator[Finding]:
-    stimuli, controls, design = run.tables["stimuli"], run.tables["controls"], run.settings["design"]
-    wrong = stimuli[stimuli["measured_count"] != stimuli["count"]]
-    if wrong.empty:
-        yield "Every image shows its intended count.", "Items were counted in the pixels, and none touch."
-    else:
-        has_lines = design["lines"] or any("lines" in own for own in design["sets"].values())
-        cause = "Dots joined by a line are one object." if has_lines else "Parts thinner than a pixel break up."
-        yield (
-            f"In {len(wrong):,} images the objects in the pixels differ from the count.",
-            f"{cause} See measured_count.",
-        )
+    stimuli, controls = run.tables["stimuli"], run.tables["controls"]
+    yield _count_finding(stimuli, run.settings["design"])
     if len(controls):
-        least = stimuli[stimuli["count"] > 0].groupby("set")["count"].min()
-        exempt = controls[controls["from_count"] > controls["set"].map(least)].groupby("cue")["from_count"].max()
-        errors = controls.groupby("cue", sort=False)["error"].max()
-        yield (
-            f"The pixels keep {cue_words(errors.index)} within {100 * errors.max():.2g}% of the design.",
-            "The largest error in any image: "
-            + ", ".join(f"{cue_words([cue])} {100 * error:.2g}%" for cue, error in errors.items())
-            + "."
-            + "".join(
-                f" {sentence(cue_words([cue]))} is controlled only from {first} items." for cue, first in exempt.items()
-            ),
-        )
+        yield _control_finding(stimuli, controls)
+    trends = run.tables["trends"].dropna(subset="rho")
     if "pairs" in run.tables:
         yield from _pair_findings(run.tables["cue_scores"].set_index("ratio"))
         yield from plan_findings(run.tables)
-    elif len(trends := run.tables["trends"].dropna(subset="rho")):
-        strong = trends[trends["rho"].abs() >= STRONG_RHO]
-        always = strong.groupby("cue", sort=False)["rho"].apply(lambda rho: abs(sum(rho > 0) - sum(rho < 0)))
-        always = always.index[always == trends["set"].nunique()]
-        in_all = " in every set" if trends["set"].nunique() > 1 else ""
-        yield (
-            sentence(f"{cue_words(always)} still change{'s' * (len(always) == 1)} with number{in_all}.")
-            if len(always)
-            else f"No single cue follows number{in_all}.",
-            f"That is, with Spearman's rho of {STRONG_RHO} or more in one direction. No design removes every "
-            "combination of cues: area divided by item area is always the count.",
-        )
+    elif len(trends):
+        yield _trend_finding(trends)
+    yield from _redrawing_findings(stimuli)
+
+
+def _count_finding(stimuli: pd.DataFrame, design: dict[str, Any]) -> Finding:
+    miscounted = (stimuli["measured_count"] != stimuli["count"]).sum()
+    if not miscounted:
+        return "Every image shows its intended count.", "Items were counted in the pixels, and none touch."
+    has_lines = design["lines"] or any("lines" in set_keys for set_keys in design["sets"].values())
+    cause = "Dots joined by a line are one object." if has_lines else "Parts thinner than a pixel break up."
+    return f"In {miscounted:,} images the objects in the pixels differ from the count.", f"{cause} See measured_count."
+
+
+def _control_finding(stimuli: pd.DataFrame, controls: pd.DataFrame) -> Finding:
+    errors = controls.groupby("cue", sort=False)["error"].max()
+    largest_errors = ", ".join(f"{cue_words([cue])} {100 * error:.2g}%" for cue, error in errors.items())
+    evidence = f"The largest error in any image: {largest_errors}."
+    fewest_items = stimuli[stimuli["count"] > 0].groupby("set")["count"].min()
+    partial_controls = controls[controls["from_count"] > controls["set"].map(fewest_items)]
+    for cue, first in partial_controls.groupby("cue")["from_count"].max().items():
+        evidence += f" {sentence(cue_words([cue]))} is controlled only from {first} items."
+    return f"The pixels keep {cue_words(errors.index)} within {100 * errors.max():.2g}% of the design.", evidence
+
+
+def _trend_finding(trends: pd.DataFrame) -> Finding:
+    set_count = trends["set"].nunique()
+    strong = trends[trends["rho"].abs() >= STRONG_RHO]
+    sets_agreeing = strong.groupby("cue", sort=False)["rho"].apply(lambda rho: abs(sum(rho > 0) - sum(rho < 0)))
+    following = sets_agreeing.index[sets_agreeing == set_count]
+    scope = " in every set" if set_count > 1 else ""
+    evidence = (
+        f"That is, with Spearman's rho of {STRONG_RHO} or more in one direction. No design removes every "
+        "combination of cues: area divided by item area is always the count."
+    )
+    if following.empty:
+        return f"No single cue follows number{scope}.", evidence
+    verb = "changes" if len(following) == 1 else "change"
+    return sentence(f"{cue_words(following)} still {verb} with number{scope}."), evidence
+
+
+def _redrawing_findings(stimuli: pd.DataFrame) -> Iterator[Finding]:
     redrawn = (stimuli["tries"] > 1).groupby(stimuli["set"], sort=False).mean()
-    if len(often := redrawn[redrawn > 0.05]):
-        where = f" in {listing(often.index[:5])}" if often.index[0] else ""
-        yield (
-            f"{'Up to ' * (len(often) > 1)}{often.max():.0%} of the displays{where} had to be drawn more than once.",
-            "Sizes and layouts that fit easily are therefore more common than chance would make them. The figures show "
-            "what came out.",
-        )
+    often = redrawn[redrawn > 0.05]
+    if often.empty:
+        return
+    share = f"Up to {often.max():.0%}" if len(often) > 1 else f"{often.max():.0%}"
+    where = f" in {listing(often.index[:5])}" if often.index[0] else ""
+    yield (
+        f"{share} of the displays{where} had to be drawn more than once.",
+        "Sizes and layouts that fit easily are therefore more common than chance would make them. The figures show "
+        "what came out.",
+    )
 
 
 def _pair_findings(scores: pd.DataFrame) -> Iterator[Finding]:
@@ -82,14 +97,14 @@ def _pair_findings(scores: pd.DataFrame) -> Iterator[Finding]:
     if scores.empty:
         yield "Both sides of each pair have the same number.", "Any preference is for something else."
         return
-    telling = scores.columns[((scores - 0.5).abs() > NEAR_CHANCE + 1e-9).any()]
+    informative = scores.columns[((scores - 0.5).abs() > NEAR_CHANCE + 1e-9).any()]
     overall = ", ".join(f"{cue_words([cue])} {scores.loc['all', cue]:.0%}" for cue in CUES)
-    yield (
-        sentence(f"{cue_words(telling)} give{'s' * (len(telling) == 1)} away which side has more.")
-        if len(telling)
-        else "No single cue tells which side has more, at any ratio.",
-        f"Picking the side with more of a cue scores: {overall}. Mixtures of cues can still recover number.",
-    )
+    evidence = f"Picking the side with more of a cue scores: {overall}. Mixtures of cues can still recover number."
+    if informative.empty:
+        yield "No single cue tells which side has more, at any ratio.", evidence
+    else:
+        verb = "gives" if len(informative) == 1 else "give"
+        yield sentence(f"{cue_words(informative)} {verb} away which side has more."), evidence
 
 
 def _sections(run: Run) -> Iterator[Section]:
@@ -116,7 +131,8 @@ def _sections(run: Run) -> Iterator[Section]:
             titled(rho[list(CUES)].round(2).reset_index()),
         ]
     yield Section("Cues", parts)
-    if len(controls := tables["controls"]):
+    controls = tables["controls"]
+    if len(controls):
         names = {"asked_low": "asked from", "asked_high": "to", "low": "measured from", "high": "up to"}
         table = controls.assign(error=controls["error"].map("{:.2%}".format)).rename(columns=names)
         yield Section(

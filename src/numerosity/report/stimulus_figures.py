@@ -1,5 +1,6 @@
 """What the stimuli look like, and how their cues change with number."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import islice, zip_longest
@@ -35,26 +36,26 @@ def contact_sheet(samples: pd.DataFrame, pictures: Mapping[str, np.ndarray]) -> 
     figure, grid = panels(len(rows), columns, height=min(min(9 / columns, 2.3) * height / width, 3) + titles)
     for axes in grid.flat:
         axes.set_axis_off()
-    for row, (_, own) in zip(grid, rows, strict=True):
-        for axes, title, picture in zip(row, own["title"], own["picture"], strict=False):
+    for row, (_, row_samples) in zip(grid, rows, strict=True):
+        for axes, title, picture in zip(row, row_samples["title"], row_samples["picture"], strict=False):
             axes.imshow(pictures[picture], cmap="gray", vmin=0, vmax=255)
             axes.set(title=title, xticks=[], yticks=[])
             axes.set_axis_on()
             axes.spines[:].set(visible=True, color=GREY)
-        row[0].set_ylabel(textwrap.fill(own["set"].iloc[0], 16))
+        row[0].set_ylabel(textwrap.fill(row_samples["set"].iloc[0], 16))
     return figure
 
 
 def cues_against_number(table: pd.DataFrame, cues: Sequence[str], unit: str = "px") -> Figure:
     """A line for each set's means, in a band from the least to the greatest value."""
-    figure, grid = panels(-(-len(cues) // 4), 4)
+    figure, grid = panels(math.ceil(len(cues) / 4), 4)
     sets = table.groupby("set" if "set" in table else lambda _: "", sort=False)
     for axes, cue in zip_longest(grid.flat, cues):
         if cue is None:
             axes.set_axis_off()
             continue
-        for index, (name, own) in enumerate(islice(sets, MOST_SETS)):
-            values, colour = own.groupby("count")[cue].agg(["min", "mean", "max"]), SERIES[index % len(SERIES)]
+        for index, (name, images) in enumerate(islice(sets, MOST_SETS)):
+            values, colour = images.groupby("count")[cue].agg(["min", "mean", "max"]), SERIES[index % len(SERIES)]
             axes.fill_between(values.index, values["min"], values["max"], color=colour, alpha=0.15, linewidth=0)
             axes.plot(values["mean"], color=colour, marker=MARKERS[index % len(MARKERS)], label=name)
         axes.set(
@@ -75,9 +76,12 @@ def spectra(power: pd.DataFrame, bands: pd.DataFrame) -> Figure:
     power = power[(power["count"] > 0) & (power["frequency"] > 0)]
     colours = ScalarMappable(Normalize(power["count"].min(), power["count"].max()), "viridis")
     for count in spaced(power["count"].unique(), 16):
-        own = power[power["count"] == count]
+        spectrum = power[power["count"] == count]
         curves.plot(
-            own["frequency"], np.log10(own["power"].clip(lower=1e-12)), color=colours.to_rgba(count), linewidth=1
+            spectrum["frequency"],
+            np.log10(spectrum["power"].clip(lower=1e-12)),
+            color=colours.to_rgba(count),
+            linewidth=1,
         )
     log_axis(curves, [tick for tick in (1, 3, 10, 30, 100, 300, 1000) if tick <= power["frequency"].max()])
     curves.set(xlabel="Cycles per image", ylabel="Mean power (log₁₀)")
