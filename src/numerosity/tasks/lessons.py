@@ -1,6 +1,6 @@
 """The trials of a bisection (few or many?) or of a comparison (which has more?), drawn from a design."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from numerosity.analysis.confounds import sides_by_side
 from numerosity.cues.names import FILTERS, MAIN
 from numerosity.designs.building import build
-from numerosity.designs.pairs import IntermixedSet, PairSet
+from numerosity.designs.pairs import IntermixedSet, PairSet, count_pairs
 from numerosity.designs.reading import read_design
 from numerosity.designs.schema import Count, Design, OneOrMore, listed
 from numerosity.designs.stimulus_set import MAX_BYTES_AT_ONCE, StimulusSet
@@ -66,6 +66,31 @@ class Trials:
         return sides[0] if len(sides) == 1 else sides_by_side(*sides)
 
 
+def require_images_fit(designs: Iterable[Design], numerosities: int, images: int, side: int) -> None:
+    """Refuse sets that are too large to be held in memory as one lesson, without drawing or listing any image.
+
+    Args:
+        designs: The sets that one network is trained on together, or one test set.
+        numerosities: How many are shown. A design of pairs keeps its own.
+        images: For each numerosity in each set.
+        side: Of the images as the network sees them, in pixels.
+    """
+    total, channels = 0, 1
+    for design in designs:
+        if design.pairs:
+            total += 2 * count_pairs(design.model_copy(update={"per_numerosity": [images]}))
+        else:
+            total += numerosities * images
+        if design.in_colour:
+            channels = 3
+    size = total * side**2 * channels
+    if size > MAX_BYTES_AT_ONCE:
+        raise InputError(
+            f"{total:,} images of {side} px would fill {size / 2**30:,.1f} GB; the limit is 8 GB. "
+            "Lower images, test_images or --size, or train on fewer sets together."
+        )
+
+
 def draw_trials(
     design: Design, task: str, numerosities: Sequence[int], images: int, seed: int, sample: str, side: int
 ) -> Trials:
@@ -76,26 +101,32 @@ def draw_trials(
     stimuli = build(read_design(design, per_numerosity=images, **changes), seed, sample, side)
     if stimuli.width != stimuli.height or isinstance(stimuli, IntermixedSet):
         raise InputError("Training takes square images with one array in each. Change size or intermixed.")
-    everyone = np.arange(len(stimuli))
-    if task == "bisection" or isinstance(stimuli, PairSet):
-        return Trials(stimuli, everyone.reshape(-1, 1 if task == "bisection" else 2))
-    random, kinds = np.random.default_rng([seed, *sample.encode()]), len(numerosities)
-    other_kind = (everyone + random.integers(1, kinds, len(everyone))) % kinds
-    return Trials(
-        stimuli, np.column_stack([everyone, other_kind + kinds * random.integers(images, size=len(everyone))])
-    )
+    indices = np.arange(len(stimuli))
+    if task == "bisection":
+        return Trials(stimuli, indices.reshape(-1, 1))
+    if isinstance(stimuli, PairSet):
+        return Trials(stimuli, indices.reshape(-1, 2))
+    # Images run through the numerosities in turn, so a step that is no multiple of their number leads to another one.
+    random, period = np.random.default_rng([seed, *sample.encode()]), len(numerosities)
+    partner_numerosity = (indices + random.integers(1, period, len(indices))) % period
+    partner_repeat = random.integers(images, size=len(indices))
+    return Trials(stimuli, np.column_stack([indices, partner_repeat * period + partner_numerosity]))
 
 
 def lesson_from(parts: Sequence[Trials], many: Sequence[int]) -> Lesson:
     """Several sets' trials as one lesson, in colour if any of them is."""
-    stimuli, starts = parts[0].stimuli, np.cumsum([0, *(len(part.stimuli) for part in parts)])
+    starts = np.cumsum([0, *(len(part.stimuli) for part in parts)])
     in_colour = any(part.stimuli.in_colour for part in parts)
-    if starts[-1] * stimuli.width**2 * (3 if in_colour else 1) > MAX_BYTES_AT_ONCE:
-        raise InputError(f"{starts[-1]:,} images would fill more than 8 GB, the limit. Lower images or --size.")
-    images = stimuli.blank(starts[-1], in_colour)
+    images = parts[0].stimuli.blank(starts[-1], in_colour)
     for start, part in zip(starts, parts, strict=False):
-        own = part.stimuli.render()
-        images[start : start + len(own)] = own[..., None] if own.ndim < images.ndim else own
+        # In chunks, since a second copy of all the images could double the memory needed.
+        for chunk in part.stimuli.chunks(np.arange(len(part.stimuli))):
+            rendered = part.stimuli.render(chunk)
+            if in_colour and not part.stimuli.in_colour:
+                rendered = rendered[..., None]
+            images[start + chunk] = rendered
     shown = np.concatenate([start + part.shown for start, part in zip(starts, parts, strict=False)])
     counts = np.concatenate([part.counts for part in parts])
-    return Lesson(images, shown, np.isin(counts[:, 0], many) if shown.shape[1] == 1 else counts[:, 1] > counts[:, 0])
+    if shown.shape[1] == 1:
+        return Lesson(images, shown, np.isin(counts[:, 0], many))
+    return Lesson(images, shown, counts[:, 1] > counts[:, 0])

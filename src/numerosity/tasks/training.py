@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from numerosity.analysis import embedding
-from numerosity.designs.reading import read_design
+from numerosity.designs.reading import design_from
+from numerosity.designs.schema import Design
 from numerosity.observers.frozen import FrozenLearner
 from numerosity.observers.parcel import unpack
 from numerosity.observers.protocol import Lesson, Trainable
@@ -20,7 +21,7 @@ from numerosity.observers.weight_seed import weight_seed
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables, labelled, stacked
 from numerosity.runs.jobs import Attachments
-from numerosity.tasks.lessons import Teaching, Trials, draw_trials, lesson_from
+from numerosity.tasks.lessons import Teaching, Trials, draw_trials, lesson_from, require_images_fit
 
 _CHECKED = 400  # trials on which the training and validation errors are measured
 _EMBEDDED = 210  # images whose embeddings are compared, in each test set
@@ -58,41 +59,58 @@ class Lessons:
     def test(self, name: str) -> Trials:
         return self._draw("test", name, self.settings["numerosities"], self.settings["test_images"], "test")
 
+    def require_fit(self) -> None:
+        """Refuse a job whose training images, or any of whose test sets, are past the limit on memory."""
+        settings, size = self.settings, self.settings["network"]["size"]
+        training_sets = [self._design("on", name) for name in settings["on"]]
+        require_images_fit(training_sets, len(self.teaching.taught), self.teaching.images, size)
+        for name in settings["test"]:
+            test_set = self._design("test", name)
+            require_images_fit([test_set], len(settings["numerosities"]), settings["test_images"], size)
+
+    def _design(self, role: str, name: str) -> Design:
+        keys = dict(self.settings[role][name])
+        if "picture" in keys:
+            keys["picture"] = self.attachments[keys["picture"]]
+        return design_from(keys)
+
     def _draw(self, role: str, name: str, numerosities: list[int], images: int, sample: str) -> Trials:
-        keys = self.settings[role][name]
-        design = read_design(keys | ({"picture": self.attachments[keys["picture"]]} if "picture" in keys else {}))
+        design = self._design(role, name)
         seed, size = self.settings["seed"], self.settings["network"]["size"]
         return draw_trials(design, self.teaching.task, numerosities, images, seed, f"{sample}/{name}", size)
 
 
 def train_and_test(settings: dict[str, Any], attachments: Attachments, checkpoint: Path | None) -> Run:
-    started, lessons = (time.perf_counter(), time.process_time()), Lessons(settings, attachments)
+    started, cpu_started = time.perf_counter(), time.process_time()
+    lessons = Lessons(settings, attachments)
+    lessons.require_fit()
     learner, where = _learner(settings, attachments, checkpoint)
-    lesson, validation = (
-        lessons.training("train", lessons.teaching.images),
-        lessons.training("validation", lessons.few_images()),
-    )
+    lesson = lessons.training("train", lessons.teaching.images)
+    validation = lessons.training("validation", lessons.few_images())
     learner.learn(lesson, validation)
     checked = lesson.sample(_CHECKED, np.random.default_rng(0))
     last = learner.history[-1] if learner.history else {}
 
-    def error(own: Lesson) -> float:
-        return float((learner.answer(own)[0] != own.answers).mean())
+    def error_on(trials: Lesson) -> float:
+        return float((learner.answer(trials)[0] != trials.answers).mean())
 
-    errors = error(checked), last["validation_error"] if last else error(validation)
+    training_error = error_on(checked)
+    validation_error = last["validation_error"] if last else error_on(validation)
     network = {
         "steps": last.get("step", 0),
-        "training_error": errors[0],
-        "validation_error": errors[1],
+        "training_error": training_error,
+        "validation_error": validation_error,
         "validation_loss": last.get("validation_loss", math.nan),
-        "converged": errors[0] <= CONVERGED,
+        "converged": training_error <= CONVERGED,
     }
-    tables = {"networks": pd.DataFrame([network])} | ({"history": pd.DataFrame(learner.history)} if last else {})
+    tables = {"networks": pd.DataFrame([network])}
+    if learner.history:
+        tables["history"] = pd.DataFrame(learner.history)
     tables |= stacked(labelled(_test(learner, lessons, name), tested_on=name) for name in settings["test"])
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    where["seconds"] = round(time.perf_counter() - started[0], 1)
-    where["cpu_seconds"] = round(time.process_time() - started[1], 1)
+    where["seconds"] = round(time.perf_counter() - started, 1)
+    where["cpu_seconds"] = round(time.process_time() - cpu_started, 1)
     weights = learner.weights() if settings["keep_weights"] else None
     return Run("job", settings, tables, environment=where, files={"weights": weights} if weights else {})
 
@@ -102,7 +120,9 @@ def time_training(settings: dict[str, Any], attachments: Attachments, checkpoint
     from numerosity.observers.learner import NetworkLearner
 
     lessons, clock = Lessons(settings, attachments), time.perf_counter
-    lesson = lessons.training("train", math.ceil(lessons.few_images() / 6))
+    lessons.require_fit()
+    # An even number, since a few pairs cannot be balanced otherwise.
+    lesson = lessons.training("train", 2 * math.ceil(lessons.few_images() / 12))
     started = clock()
     learner, where = _learner(settings, attachments, None)
     seconds = {"build": clock() - started, "step": 0.0}
