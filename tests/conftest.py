@@ -29,11 +29,23 @@ def make():
 """
 
 
+def missing(what):
+    """Skip a test on a contributor's machine. In CI, where a skip would go unseen, fail it."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what}, and CI needs it", pytrace=False)
+    pytest.skip(what)
+
+
+@pytest.fixture(scope="session")
+def npm():
+    return shutil.which("npm") or missing("npm is not on the PATH")
+
+
 @pytest.fixture(scope="session")
 def outside_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the outside reference data is not beside the checkout, in ../shared/data")
+        missing("the outside reference data is not beside the checkout, in ../shared/data")
     return folder
 
 
@@ -67,11 +79,11 @@ importlib.machinery.PathFinder.find_spec = lambda name, *rest: None if name in {
 @pytest.fixture
 def browser_page():
     """A Chromium page that can reach nothing but local files. `page.problems` lists its errors and requests."""
-    from playwright.sync_api import sync_playwright
-
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not chromium:
-        pytest.skip("Chromium is not on the PATH")
+        missing("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page()

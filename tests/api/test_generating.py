@@ -1,6 +1,5 @@
 import io
 import pickle
-import shutil
 import subprocess
 import sys
 
@@ -8,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pypdfium2
 import pytest
-import torch
 from PIL import Image
 from scipy import ndimage
 
@@ -120,19 +118,22 @@ def test_a_picture_travels_with_its_design(tmp_path):
     assert str(tmp_path) not in (tmp_path / "out" / "run.json").read_text()
 
 
+def test_the_answer_gives_each_cues_score(pairs):
+    assert pairs.cue_scores["area"].tolist() == [1, 1, 1]
+    assert "area 100%" in " ".join(pairs.summary["answer"])
+
+
 def test_the_report_shows_the_images_and_keeps_text_as_text(pairs, browser_page):
     browser_page.goto((pairs.folder / "report.html").as_uri())
     assert browser_page.inner_text("h1") == PAIRS["description"]
     assert browser_page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 2
-    assert "area 100%" in browser_page.inner_text("#answer")
+    assert "which side has more" in browser_page.inner_text("#answer")
     assert browser_page.problems == []
 
 
 @pytest.fixture(scope="module")
-def jspsych(pairs, tmp_path_factory):
+def jspsych(pairs, npm, tmp_path_factory):
     """The very releases that the page names, from npm."""
-    if not (npm := shutil.which("npm")):
-        pytest.skip("npm is not on the PATH")
     folder = tmp_path_factory.mktemp("jspsych")
     addresses = (pairs.folder / "experiment.html").read_text().split("https://unpkg.com/")[1:]
     packages = {address.split("/dist/")[0].split("/css/")[0] for address in addresses}
@@ -180,6 +181,8 @@ def test_the_browser_experiment_saves_a_comparison_table(pairs, jspsych, browser
 
 
 def test_the_dataset_gives_the_same_images(shapes, pairs):
+    import torch
+
     dataset = pickle.loads(pickle.dumps(shapes.dataset()))  # as a spawned worker gets it
     images, counts = next(iter(torch.utils.data.DataLoader(dataset, batch_size=5)))
     assert np.array_equal((images * 255).round().permute(0, 2, 3, 1), shapes.render(slice(5)))

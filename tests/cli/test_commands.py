@@ -3,7 +3,7 @@ import pytest
 
 def assert_one_message(done, words):
     assert done.returncode == 2
-    (line,) = done.stderr.splitlines()
+    (line,) = done.stderr.strip().splitlines()
     assert words in line
 
 
@@ -40,6 +40,11 @@ def test_bad_input_is_one_message(command, arguments, words):
     assert_one_message(command(*arguments), words)
 
 
+def test_a_missing_argument_is_named(command):
+    done = command("generate")
+    assert done.returncode == 2 and "Missing argument" in done.stderr
+
+
 def test_a_missing_extra_is_one_message(command):
     without_torch = (
         "import importlib.util as u; f = u.find_spec; u.find_spec = lambda n: None if n == 'torch' else f(n)"
@@ -68,5 +73,5 @@ def test_a_printed_preset_makes_the_same_stimuli(command, tmp_path):
 def test_fail_above_sets_the_exit_status(command):
     assert command("generate", "zhou2022", "--per-numerosity", 3, "--out", "set").returncode == 0
     failed = command("audit", "set", "--fail-above", 60)
-    assert (failed.returncode, failed.stderr) == (1, "Failed --fail-above 60: area scores 100.0%.\n")
+    assert (failed.returncode, failed.stderr.strip()) == (1, "Failed --fail-above 60: area scores 100.0%.")
     assert command("audit", "set", "--fail-above", 100).returncode == 0
