@@ -16,8 +16,8 @@ from scipy.special import ndtr
 from timing import command, process, seconds
 
 import numerosity
-from numerosity.analysis.bisection import fit_psychometric
-from numerosity.analysis.planning import quick_plan
+from numerosity.analysis.choices.bisection import fit_psychometric
+from numerosity.analysis.choices.power import quick_plan
 from numerosity.analysis.verdict import Judge, log_ratios
 from numerosity.cues.names import JOINT, MAIN
 
@@ -84,7 +84,7 @@ def calibration(pairs: pd.DataFrame) -> None:
 
     def verdicts(drive: pd.Series, observers: int) -> pd.Series:
         answers = (random.random((observers, len(pairs))) < ndtr(drive.to_numpy())).astype(float)
-        return pd.Series([judge.verdict(own, once).verdict for own in answers])
+        return pd.Series([judge.decide(own).verdict for own in answers])
 
     print("\n| Observer | Named rightly, w = 0.15 | 0.25 | 0.4 | Called number, at most |\n|---|---|---|---|---|")
     for cue in ("count", *MAIN):

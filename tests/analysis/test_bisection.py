@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.special import ndtr
 
-from numerosity.analysis.bisection import bisection_tables, fit_psychometric
+from numerosity.analysis.choices.bisection import bisection_tables, fit_psychometric
 from numerosity.analysis.tukey import tukey_hsd
 
 COUNTS = np.arange(1, 8)

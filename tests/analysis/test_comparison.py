@@ -11,9 +11,8 @@ from scipy import optimize
 from scipy.special import ndtr
 
 from numerosity.analysis.binomial import fit_probit
-from numerosity.analysis.comparison import comparison_tables, weber_fractions
-from numerosity.analysis.estimates import group_means
-from numerosity.analysis.estimation import estimation_tables
+from numerosity.analysis.choices.comparison import comparison_tables
+from numerosity.analysis.choices.estimation import estimation_tables
 
 
 def coverage(table, truths):
@@ -56,25 +55,32 @@ def test_recovers_dewinds_weights_and_a_congruency_effect():
     table = comparisons(random, 12, 2000)
     number, area, hull = (np.log2(table[f"{cue}_b"] / table[f"{cue}_a"]) for cue in ("count", "area", "convex_hull"))
     table = answered(table, 0.1 + 3 * number + 0.4 * (2 * area - number) - 0.3 * (2 * hull - number), 0.04, random)
-    coefficients = comparison_tables(table)["coefficients"]
+    tables = comparison_tables(table)
+    coefficients = tables["coefficients"]
     pooled = coefficients[coefficients["subject"] == "all"].set_index("term")
     truths = {"bias": 0.1, "number": 3, "size": 0.4, "spacing": -0.3, "lapse": 0.04}
     assert (abs(pooled["estimate"] - pd.Series(truths)) / pooled["se"])[list(truths)].lt(3).all()
     assert pooled.loc["congruency_area", "low"] > 0 > pooled.loc["congruency_convex_hull", "high"]
-    assert group_means(coefficients).set_index("term").loc["size", "mean"] == pytest.approx(0.4, abs=0.04)
+    assert tables["group"].set_index("term").loc["size", "mean"] == pytest.approx(0.4, abs=0.04)
+
+
+def pooled_estimates(small, large, correct, totals):
+    pairs = pd.DataFrame({"count_a": small, "count_b": large})
+    table = pd.concat([pairs.assign(choice="b", trials=correct), pairs.assign(choice="a", trials=totals - correct)])
+    return comparison_tables(table)["coefficients"].set_index("term")["estimate"]
 
 
 def test_the_linear_weber_fraction():
     small, large = np.array([0.0, 4, 6, 8, 9]), np.array([3.0, 8, 9, 10, 10])
     correct = 1e6 * (0.94 * ndtr((large - small) / (0.3 * np.hypot(small, large))) + 0.03)
-    found = {own.term: own.estimate for own in weber_fractions(small, large, correct, np.full(5, 1e6))}
+    found = pooled_estimates(small, large, correct, np.full(5, 1e6))
     assert (found["weber_linear"], found["lapse_linear"]) == pytest.approx((0.3, 0.06), abs=1e-3)
 
 
 def test_the_threshold_agrees_with_psignifit(outside_data):
     peer = json.loads((outside_data / "reference" / "psignifit.json").read_text())["fits"][0]
     x, correct, totals = np.transpose(peer["data_x_k_n"])
-    found = {own.term: own.estimate for own in weber_fractions(np.ones(len(x)), 2**x, correct, totals)}
+    found = pooled_estimates(np.ones(len(x)), 2**x, correct, totals)
     for name, ours in (("threshold", np.log2(1 + found["weber_threshold"])), ("lambda", found["lapse_log"] / 2)):
         assert peer["ci95"][name][0] < ours < peer["ci95"][name][1]
 
@@ -109,7 +115,7 @@ def test_the_fit_is_the_peak_that_scipy_finds(seed, lapse):
 
     fit = fit_probit(x, successes, totals, lapse)
     assert fit.weights == pytest.approx(optimize.minimize(cost, 0.8 * fit.weights).x, abs=1e-3)
-    assert fit.height == pytest.approx(-cost(fit.weights))
+    assert fit.log_likelihood == pytest.approx(-cost(fit.weights))
 
 
 def test_estimation_intervals_cover():

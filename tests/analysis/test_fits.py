@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import curve_fit
 
+from numerosity.analysis.choices.effects import distance_and_size
 from numerosity.analysis.gaussian import fit_gaussians
-from numerosity.analysis.readout import distance_and_size
 
 X = np.log2([1, *range(2, 31, 2)])
 

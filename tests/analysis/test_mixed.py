@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from numerosity.analysis.learning import Criterion, criterion_summary, learning_curve, trials_to_criterion
+from numerosity.analysis.choices.learning import Criterion, criterion_summary, learning_curve, trials_to_criterion
 from numerosity.analysis.mixed import compare_models, fit_mixed
 from numerosity.errors import InputError
 

@@ -26,7 +26,7 @@ def calls(pairs):
 
     def shares(chances, observers):
         answers = (random.random((observers, len(pairs))) < np.asarray(chances)).astype(float)
-        found = Counter(judge.verdict(own, once).verdict for own in answers)
+        found = Counter(judge.decide(own).verdict for own in answers)
         return Counter({name: count / observers for name, count in found.items()})
 
     return shares

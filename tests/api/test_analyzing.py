@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 import numerosity
 from numerosity import InputError, analyze
-from numerosity.runs import cells
+from numerosity.readers import cells
 
 SHAPES = {"numerosities": [4, 6], "per_numerosity": 15, "size": 160, "shape": ["circle", "star", "square"]}
 SHAPES |= {"mix_shapes": "images", "unevenness": 0.8, "vary": {"area": [300, 900]}, "pairs": {"ratios": [1.5, 2]}}

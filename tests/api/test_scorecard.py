@@ -139,7 +139,6 @@ def test_unread_answers_are_counted_and_shown(with_outages):
     assert f"of {12 + refused.sum()} in all" in page and "HTTP Error 429" in page
 
 
-@pytest.mark.xfail(strict=True, reason="naming_exact still counts an unread answer as a wrong one")
 def test_an_unread_name_is_not_scored(with_outages):
     assert numerosity.load(with_outages).scorecard["naming_exact"].iloc[0] == 100
 

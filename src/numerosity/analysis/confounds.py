@@ -86,7 +86,7 @@ def mix_score(table: pd.DataFrame, cues: Sequence[str], pairs: np.ndarray | None
             train = np.vstack([train, train[:, ::-1]])  # both ways round, so that no side is favoured
             taught, asked = (np.nan_to_num(logs[own[:, 1]] - logs[own[:, 0]]) for own in (train, test))
             taught[np.abs(taught) < SAME], asked[np.abs(asked) < SAME] = 0, 0
-            said = read_out(taught, counts[train[:, 1]] > counts[train[:, 0]], asked, freedom=1000)
+            said = read_out(taught, counts[train[:, 1]] > counts[train[:, 0]], asked, total_c=1000)
             correct.append(np.where(asked.any(axis=1), said == (counts[test[:, 1]] > counts[test[:, 0]]), 0.5))
     return float(np.concatenate(correct).mean()) if correct else np.nan
 

@@ -1,16 +1,14 @@
-"""The long table of estimates that every analysis adds to, and its means over subjects."""
+"""An estimate with its 95% interval, the usual intervals, and the long table that every analysis adds to."""
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from numerosity.analysis.binomial import Z
-from numerosity.analysis.readout import wilson
-from numerosity.analysis.trials import POOLED, repeats, subjects
+Z = float(special.ndtri(0.975))
 
 
 class Estimate(NamedTuple):
@@ -32,9 +30,52 @@ def from_error(term: str, estimate: float, se: float, quantile: float = Z) -> Es
     return Estimate(term, estimate, se, estimate - quantile * se, estimate + quantile * se)
 
 
+def t_quantile(df: float) -> float:
+    """What takes the place of 1.96 in Student's 95% interval."""
+    return float(special.stdtrit(df, 0.975))
+
+
+def wilson(successes: Any, totals: Any) -> tuple[Any, Any]:
+    """Wilson's (1927) 95% interval of a share, for numbers or arrays.
+
+    With p the share and k = z²/totals, the ends are (p + k/2 ± √(k·p·(1 − p) + k²/4)) / (1 + k).
+    """
+    share, k = successes / totals, Z**2 / totals
+    margin = np.sqrt(k * share * (1 - share) + k**2 / 4)
+    return (share + k / 2 - margin) / (1 + k), (share + k / 2 + margin) / (1 + k)
+
+
 def percent_correct(correct: float, total: float) -> Estimate:
     low, high = wilson(correct, total)
     return from_interval("accuracy", 100 * correct / total, 100 * low, 100 * high)
+
+
+def accuracy(correct: pd.Series) -> tuple[float, tuple[float, float]]:
+    """Per cent correct, with Wilson's 95% interval."""
+    if correct.empty:
+        return np.nan, (np.nan, np.nan)
+    low, high = wilson(correct.sum(), len(correct))
+    return 100 * correct.mean(), (100 * low, 100 * high)
+
+
+def mean_interval(values: pd.Series) -> tuple[float, tuple[float, float]]:
+    """The mean, with Student's 95% interval."""
+    values = values.dropna()
+    margin = t_quantile(len(values) - 1) * values.sem() if len(values) > 1 else np.nan
+    return values.mean(), (values.mean() - margin, values.mean() + margin)
+
+
+def fieller(weights: np.ndarray, covariance: np.ndarray, quantile: float = Z) -> np.ndarray:
+    """weights[0] / weights[1], and the ends of Fieller's (1954) interval. NaN if the divisor may be zero.
+
+    The interval holds each r for which (top − r·bottom)² ≤ quantile²·Var(top − r·bottom).
+    """
+    (top, bottom), scaled = weights, quantile**2 * covariance
+    a, half_b, c = bottom**2 - scaled[1, 1], top * bottom - scaled[0, 1], top**2 - scaled[0, 0]
+    if not a > 0:
+        return np.full(3, np.nan)
+    margin = math.sqrt(max(half_b**2 - a * c, 0))
+    return np.array([top / bottom, (half_b - margin) / a, (half_b + margin) / a])
 
 
 def estimates_table(rows: Iterable[tuple[str, str, Estimate]]) -> pd.DataFrame:
@@ -43,25 +84,3 @@ def estimates_table(rows: Iterable[tuple[str, str, Estimate]]) -> pd.DataFrame:
         [(subject, *estimate, fit) for subject, fit, estimate in rows], columns=["subject", *Estimate._fields, "fit"]
     )
     return table.astype(dict.fromkeys(("estimate", "se", "low", "high"), float))
-
-
-def scores(trials: pd.DataFrame) -> pd.DataFrame:
-    """Per cent correct, from `subject` and `correct`."""
-    totals = repeats(trials)
-    correct = trials["correct"].to_numpy() * totals
-    return estimates_table(
-        (name, "scores", percent_correct(correct[rows].sum(), totals[rows].sum())) for name, rows in subjects(trials)
-    )
-
-
-def group_means(estimates: pd.DataFrame) -> pd.DataFrame:
-    """Each term's mean over the subjects that have it, with Student's 95% interval.
-
-    A pooled fit takes its trials as independent, so its interval is about these subjects. This one is about the
-    population that they came from.
-    """
-    own = estimates[(estimates["subject"] != POOLED) & np.isfinite(estimates["estimate"])]
-    table = own.groupby("term", sort=False)["estimate"].agg(mean="mean", sd="std", subjects="size").reset_index()
-    table = table[table["subjects"] > 1]
-    margin = special.stdtrit(table["subjects"] - 1, 0.975) * table["sd"] / np.sqrt(table["subjects"])
-    return table.assign(low=table["mean"] - margin, high=table["mean"] + margin)

@@ -10,22 +10,22 @@ give NaN estimates and a note that says why.
 """
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln, ndtr
 
+from numerosity.analysis.estimates import Z
 from numerosity.analysis.formula import EXAMPLE, Formula, Variable, read_formula
-from numerosity.analysis.trials import ONE_PER_INDIVIDUAL
+from numerosity.analysis.trials import POOLED, find_reused_ids, score_code
 from numerosity.errors import InputError, require_choice
+from numerosity.results.tables import Tables, labelled, stacked
+from numerosity.threads import ignoring_warnings
 
 MOST_LEVELS = 200
-_Z95 = 1.959964
-
-_WORDS = {"true": 1, "yes": 1, "correct": 1, "false": 0, "no": 0, "incorrect": 0, "wrong": 0}
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ def fit_mixed(table: pd.DataFrame, formula: str, link: str = "logit", quadrature
     (x | id), (1 | group:id), (1 | group/id), `backticks`, and log, log2, log10, exp, sqrt, abs, scale, factor,
     offset and I() with arithmetic. (1 | same(id)) states that an ID names one individual throughout.
     """
+    if find_spec("glmm") is None:
+        raise InputError(
+            "Mixed models need the package glmm, which has no wheel for this computer. To build it, install Rust and "
+            'run, in your copy of numerosity: pip install ".[mixed]"'
+        )
     import glmm
 
     require_choice("link", link, ("logit", "probit", "cloglog"))
@@ -74,8 +79,7 @@ def fit_mixed(table: pd.DataFrame, formula: str, link: str = "logit", quadrature
     # Rows with the same predictors are added up, so the fit's time hardly grows with the number of trials.
     cells = rows.groupby(list(model.variables) or np.zeros(len(rows)), observed=True)[["yes", "no"]].sum().reset_index()
     data = {name: _for_glmm(cells[name]) for name in model.variables} | {"yes": cells["yes"], "no": cells["no"]}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", glmm.DiagnosticWarning)  # they are read from the fit below
+    with ignoring_warnings(glmm.DiagnosticWarning):  # they are read from the fit below
         try:
             design, names = glmm.model_matrix(
                 data, "~" + (re.sub(r"\+?offset\(\w+\)", "", model.fixed).lstrip("+") or "1")
@@ -145,11 +149,27 @@ def compare_models(fits: Sequence[MixedFit]) -> pd.DataFrame:
     return table.assign(delta_aicc=delta, weight=np.exp(-delta / 2) / np.exp(-delta / 2).sum(), bayes_factor=evidence)
 
 
+def formula_tables(table: pd.DataFrame, formulas: Sequence[str], link: str, quadrature: int) -> Tables:
+    """For `analyze`: `coefficients` and `random_effects` of each formula, and their comparison in `models`."""
+    fits = [fit_mixed(table, formula, link, quadrature) for formula in formulas]
+    models = compare_models(fits).assign(
+        choices=fits[0].choices, successes=fits[0].successes, notes=[" ".join(fit.notes) for fit in fits]
+    )
+    return stacked(
+        {"coefficients": fit.coefficients.assign(subject=POOLED, note="", fit=fit.formula)}
+        | labelled({"random_effects": fit.random_effects}, formula=fit.formula)
+        for fit in fits
+    ) | {"models": models}
+
+
 def _outcome(variable: Variable) -> pd.Series:
+    """1 for a success and 0 for a failure. Any other word among scores, such as `timeout`, is NaN."""
     values = variable.values
     if isinstance(values.dtype, pd.CategoricalDtype):
-        if {str(word).casefold() for word in values.cat.categories} <= set(_WORDS):
-            return values.map({word: _WORDS[str(word).casefold()] for word in values.cat.categories}).astype(float)
+        times_used = {str(word).casefold(): count for word, count in values.value_counts().items() if count}
+        code = score_code(times_used)
+        if code:
+            return values.astype(object).map(lambda word: code.get(str(word).casefold())).astype(float)
         if len(values.cat.categories) == 2:  # as in R, the second level is the success
             return values.cat.codes.where(values.notna()).astype(float)
     elif values.dropna().isin((0, 1)).all():
@@ -211,34 +231,19 @@ def _reused_ids(model: Formula, table: pd.DataFrame) -> list[str]:
     if grouping not in model.variables or model.variables[grouping].label.startswith("same("):
         return []
     variable = model.variables[grouping]
-    ids = variable.values[table.index].cat.codes.to_numpy()
-    order, individuals = np.argsort(ids, kind="stable"), len(np.unique(ids))
     responses = {*model.successes.columns, *(model.failures.columns if model.failures else ())}
-    # An ID whose rows lie together in the table is one individual. One that comes back later may not be.
-    comes_back = np.count_nonzero(np.diff(ids)) >= individuals
-    suspects = []
-    for column, values in table.items():
-        lasting = str(column).strip().casefold() in ONE_PER_INDIVIDUAL
-        if column in responses or not (lasting or comes_back):
-            continue
-        codes = pd.factorize(values)[0][order]
-        if not 0 < codes.max() < 12:
-            continue
-        cells = len(np.unique((ids[order].astype(np.int64) * 12 + codes)[codes >= 0]))
-        if cells > individuals and lasting:
-            raise InputError(
-                f"The same {variable.label} occurs under more than one {column}. If these are different individuals "
-                f"whose IDs were reused, write (1 | {column}:{variable.label}). If they are the same, write "
-                f"(1 | same({variable.label}))."
-            )
-        # What changes from trial to trial is a condition. What changes in blocks may be a group.
-        if cells > individuals and np.count_nonzero(np.diff(ids[order]) | np.diff(codes)) < max(cells, len(ids) / 8):
-            suspects.append(str(column))
-    if not suspects:
+    reuse = find_reused_ids(variable.values[table.index].cat.codes.to_numpy(), table.drop(columns=list(responses)))
+    if reuse.certain:
+        raise InputError(
+            f"The same {variable.label} occurs under more than one {reuse.certain[0]}. If these are different "
+            f"individuals whose IDs were reused, write (1 | {reuse.certain[0]}:{variable.label}). If they are the "
+            f"same, write (1 | same({variable.label}))."
+        )
+    if not reuse.possible:
         return []
-    nested = " or ".join(f"(1 | {column}:{variable.label})" for column in suspects)
+    nested = " or ".join(f"(1 | {column}:{variable.label})" for column in reuse.possible)
     return [
-        f"Each {variable.label} is taken to be one individual under all values of {', '.join(suspects)}. "
+        f"Each {variable.label} is taken to be one individual under all values of {', '.join(reuse.possible)}. "
         f"If IDs were reused for different individuals, write {nested}."
     ]
 
@@ -298,4 +303,4 @@ def _log_orders(rows: pd.DataFrame) -> float:
 def _coefficients(terms: list[str], estimate: np.ndarray, se: np.ndarray) -> pd.DataFrame:
     table = pd.DataFrame({"term": terms, "estimate": estimate, "se": se})
     z = table["estimate"] / table["se"]
-    return table.assign(low=estimate - _Z95 * se, high=estimate + _Z95 * se, z=z, p=2 * ndtr(-z.abs()))
+    return table.assign(low=estimate - Z * se, high=estimate + Z * se, z=z, p=2 * ndtr(-z.abs()))

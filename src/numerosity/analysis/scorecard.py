@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from numerosity.analysis.comparison import comparison_tables
-from numerosity.analysis.estimation import estimation_tables
-from numerosity.analysis.readout import accuracy
+from numerosity.analysis.choices.comparison import comparison_tables
+from numerosity.analysis.choices.estimation import estimation_tables
+from numerosity.analysis.estimates import accuracy
 from numerosity.analysis.transfer import S_SHAPED, transfer_tables
 from numerosity.analysis.verdict import ALPHA, NUMBER, UNKNOWN, Verdict, log_ratios, verdict
 from numerosity.results.tables import Tables, stacked, where
@@ -32,8 +32,11 @@ def scorecard_tables(tables: Tables, anchors: tuple[tuple[int, ...], tuple[int, 
     if "naming" in tables:
         naming = tables["naming"]
         for subject, own in naming.dropna(subset="estimate").groupby("subject", sort=False):
-            found.append({name: where(table, subject=subject) for name, table in estimation_tables(own).items()})
-        scores = {"naming_exact": naming["estimate"] == naming["count"], "naming_unparsed": naming["estimate"].isna()}
+            fits = estimation_tables(own)
+            found.append({name: where(fits[name], subject=subject) for name in ("coefficients", "by_count")})
+        is_unread = naming["estimate"].isna()
+        is_exact = (naming["estimate"] == naming["count"]).astype(float).mask(is_unread)
+        scores = {"naming_exact": is_exact, "naming_unparsed": is_unread}
         columns.append(100 * pd.DataFrame(scores).groupby(naming["subject"], sort=False).mean())
     if "bisection" in tables:
         trials = tables["bisection"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.bisection import fit_psychometric
+from numerosity.analysis.choices.bisection import fit_psychometric
 from numerosity.analysis.confounds import cue_trends
 from numerosity.analysis.transfer import GROUP, INVERTED, transfer_tables
 from numerosity.analysis.tukey import tukey_hsd

@@ -29,6 +29,8 @@ def analyze(
     cues: Annotated[Many, Option(metavar="NAMES", help="The cues that the verdict weighs. Default: all.")] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="Measure the cues from the images named.")] = None,
     panels: Annotated[int, Option(metavar="1|2", help="How many arrays each image holds.")] = 1,
+    keep_outliers: Annotated[bool, Option("--keep-outliers", help="Take codes such as 999 as real values.")] = False,
+    side_bias: Annotated[bool, Option(help="Fit Weber fractions beside a bias toward a side.")] = True,
     lapse: Annotated[float | None, Option(metavar="SHARE", help="Fix the lapse rate. Default: estimated.")] = None,
     anchors: Annotated[str | None, Option(metavar="2,8", help="The numbers taught as few and many.")] = None,
     alpha: Annotated[float, Option(help="Of the criterion for number-selective neurons.")] = 0.01,

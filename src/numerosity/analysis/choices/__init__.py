@@ -1,0 +1,1 @@
+"""Analyses of what people, animals and models chose, estimated or learnt."""

@@ -1,0 +1,1 @@
+"""Turn other people's files into our tables. Nothing else reads, or guesses at, a user's table."""
