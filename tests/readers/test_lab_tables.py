@@ -362,7 +362,7 @@ def test_harmless_changes_give_the_same_result_or_a_stop_with_its_cause(
     table = table.iloc[random.permutation(300), random.permutation(table.shape[1])]
     table.to_csv(tmp_path / "t.csv", sep=separator, index=False)
     if scores is None and responses in [("f", "j"), (0, 1), (1, 2)]:
-        with pytest.raises(InputError, match="nothing says what they mean. Give --responses"):
+        with pytest.raises(InputError, match=r"nothing says what they mean\. Give --responses"):
             analyze(tmp_path / "t.csv")
     else:
         assert_same(analyze(tmp_path / "t.csv"), clean)

@@ -11,8 +11,21 @@ ONE_PER_INDIVIDUAL = ("group", "species", "sex", "strain", "colony", "hive", "co
 POOLED = "all"
 _RIGHT_WORDS = {"1", "true", "t", "yes", "y", "correct", "corr", "right", "hit", "success", "pass", "ok", "c"}
 _WRONG_WORDS = {
-    "0", "false", "f", "no", "n", "incorrect", "incorr", "wrong", "error", "err", "fail", "failure", "mistake", "i", "e",
-}  # fmt: skip
+    "0",
+    "false",
+    "f",
+    "no",
+    "n",
+    "incorrect",
+    "incorr",
+    "wrong",
+    "error",
+    "err",
+    "fail",
+    "failure",
+    "i",
+    "e",
+}
 _LETTER_PAIRS = ({"t", "f"}, {"y", "n"}, {"c", "i"}, {"c", "e"})
 _MOST_GROUPS = 12
 

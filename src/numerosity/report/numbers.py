@@ -35,10 +35,11 @@ def _decimal_places(estimate: float, low: float, high: float) -> int:
     width = high - low
     scales = [scale for scale in (width, abs(estimate) / 10) if 0 < scale < math.inf]
     scale = min(scales or [scale for scale in (abs(high), abs(low), 10) if 0 < scale < math.inf])
+    most = 4
     if width > 1:
         most = 2
-    else:
-        most = 3 if width > 0.01 else 4
+    elif width > 0.01:
+        most = 3
     return min(max(1 - math.floor(math.log10(scale)), 0), most)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from numerosity.analysis.confounds import sides_by_side
 from numerosity.analysis.choices.learning import Criterion, criterion_summary, trials_to_criterion
+from numerosity.analysis.confounds import sides_by_side
 from numerosity.observers.bee import Bees, BeeSettings
 
 RULES = ("more", "less")

@@ -90,7 +90,7 @@ class TableAnalysis:
         }
 
     def _read(self, reading: Reading, task: AnalysisName | None) -> tuple[AnalysisName | None, TrialTable | None, Rows]:
-        """A formula needs only its own columns. So a table that suits no task is then no error, unless one was meant."""
+        """A formula needs only its own columns. A table that suits no task is then no error, unless one was meant."""
         rows, options = reading.rows, self._table_options
         task_options = (
             options.column.keys() - {"subject", "phase"},

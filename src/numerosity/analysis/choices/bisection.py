@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,8 @@ def bisection_tables(
     tally = Tally(counts[:, None], (trials["choice"] == "many").to_numpy(dtype=float) * weights, weights)
     few, many = anchors or (counts[counts > 0].min(initial=counts.max()), counts.max())
     means = {"geometric": math.sqrt(few * many), "arithmetic": (few + many) / 2}
-    fit_rows, share_rows, subject_curves, subject_fits = [], [], [], []
+    fit_rows: list[dict[str, Any]] = []
+    share_rows, subject_curves, subject_fits = [], [], []
     for subject, rows in subjects_and_pool(trials):
         shown, said_many, totals = tally.of(rows)
         curve = _by_number(shown[:, 0], said_many, totals)

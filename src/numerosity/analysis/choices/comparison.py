@@ -88,7 +88,7 @@ def _with_stimuli_traded(trials: pd.DataFrame, cues: Sequence[str]) -> pd.DataFr
 
 
 def _with_choice_of_more(trials: pd.DataFrame) -> pd.DataFrame:
-    """Under the rule "less", the side that was not chosen seemed to have more. How a display looks stays what it was."""
+    """Under the rule "less", the side that was not chosen seemed to have more. A display's look stays what it was."""
     if "wants_less" not in trials or not trials["wants_less"].any():
         return trials
     return trials.assign(choice=np.where((trials["choice"] == "b") != trials["wants_less"], "b", "a"))

@@ -1,8 +1,8 @@
 """The mean Weber fraction of a population, from a hierarchical model that keeps its weakest subjects.
 
 A subject chooses b with P = (1 − lapse)·Φ(difference / w + bias) + lapse/2. Between subjects, w has a gamma
-distribution, the bias a bell-shaped one, and the lapse rate an exponential one. Some share of the subjects only guess, and have no w. The subjects' own
-parameters are summed out on a grid, and so is the posterior of the population's four.
+distribution, the bias a bell-shaped one, and the lapse rate an exponential one. Some share of the subjects only guess,
+and have no w. Each subject's parameters are summed out on a grid, and so is the posterior of the population's four.
 """
 
 import math
@@ -16,7 +16,8 @@ _LAPSES = np.array([0, 0.01, 0.025, 0.05, 0.08, 0.12, 0.18, 0.28, 0.45])
 _BIAS_STEPS = np.array([-5, -3.6, -2.6, -1.9, -1.3, -0.8, -0.4, 0, 0.4, 0.8, 1.3, 1.9, 2.6, 3.6, 5])  # in SDs
 _MOST_LEVELS = 48
 
-# The population's parameters: the log of the mean w, its coefficient of variation, the mean lapse rate, and the share who guess.
+# The population's parameters: the log of the mean w, its coefficient of variation, the mean lapse rate, and the
+# share who guess.
 _RANGES = np.array([[math.log(0.01), math.log(5)], [0.05, 0.95], [0, 0.3], [0, 0.6]])
 _GRID_POINTS = (24, 10, 8, 8)
 # Their priors. The first is flat in log w for a sharp group, and flat in the slope 1/w for a weak one, whose data

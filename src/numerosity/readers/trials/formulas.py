@@ -22,13 +22,15 @@ def formula_table(rows: Rows, trials: TrialTable | None) -> pd.DataFrame:
         if column_key(role) in unknown_keys and name in rows.table:
             sources[role] = name
     derived = _derived_columns(trials)
-    role_of_column = {name: role for role, name in rows.used.items()}
     for name, source in sources.items():
-        role = role_of_column.get(source)
         is_called_score = "correct" in role_ranks(source)
         if _is_grouping(rows, name):
             table[name] = rows.labels(source, ignore_case=False).astype(object)  # so that 07 and 7 stay two animals
-        elif (role == "correct" or is_called_score) and "correct" in derived and _is_rescored(rows, source):
+        elif (
+            (source == rows.used.get("correct") or is_called_score)
+            and "correct" in derived
+            and _is_rescored(rows, source)
+        ):
             table[name] = derived["correct"]
         elif is_called_score and scores.holds_side_words(rows, source):
             raise scores.side_is_no_score(rows, source)

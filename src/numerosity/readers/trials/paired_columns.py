@@ -20,7 +20,8 @@ def column_pairs(rows: Rows) -> list[ColumnPair]:
     unused = rows.unused_columns()
     by_key = {bare_key(name): name for name in reversed(unused)}
     side_marks = _side_marks(rows)
-    pairs, paired_names = [], set()
+    pairs = []
+    paired_names: set[str] = set()
     for name in unused:
         for stem, other_key in _other_sides(name, side_marks):
             other = by_key.get(other_key)

@@ -29,7 +29,7 @@ GLOSSARY = {
 }
 KEY_TERMS = {term: GLOSSARY[term][0] for term in ("accuracy", "weber_linear", "pse")}
 SUBJECT_TERMS = KEY_TERMS | {term: f"{sentence(term)} weight" for term in ("number", "size", "spacing")}
-_NOTABLE_GUESSING = 0.02  # the lower limit from which guessers are worth a sentence
+_NOTABLE_GUESSING = 0.08  # above the share that is expected before any data are seen
 
 
 def findings(terms: Terms, run: Run) -> Iterator[Finding]:
@@ -62,7 +62,7 @@ def _weber_fraction(terms: Terms) -> Iterator[Finding]:
 
 def bias_findings(terms: Terms) -> Iterator[Finding]:
     """What the Weber fraction was kept apart from: guessers and biases, where those are reliable."""
-    if terms.has("share_guessing") and terms.row("share_guessing")["low"] > _NOTABLE_GUESSING:
+    if terms.has("share_guessing") and terms.row("share_guessing")["estimate"] > _NOTABLE_GUESSING:
         share, low, high = (round(100 * terms.row("share_guessing")[name]) for name in ("estimate", "low", "high"))
         yield (
             f"{with_interval(share, low, high, '%')} of the subjects seem only to guess.",

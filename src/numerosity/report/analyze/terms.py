@@ -1,6 +1,7 @@
 """The estimates that a finding states, and their tables."""
 
 from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from numerosity.report.page import Chart, titled
 from numerosity.results.tables import Tables, where
 
 MOST_LISTED = 150
-Part = str | Chart | pd.DataFrame
+Part: TypeAlias = str | Chart | pd.DataFrame
 Glossary = Mapping[str, tuple[str, str]]
 """For each term, its name in words and its definition."""
 
