@@ -4,7 +4,7 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import stats
 
 import numerosity
@@ -168,3 +168,64 @@ def test_one_blank_image_and_an_empty_folder(tmp_path):
         audit(tmp_path)
     Image.new("L", (50, 50)).save(tmp_path / "blank.png")
     assert audit(tmp_path, out=tmp_path / "out").summary["answer"][0].startswith("All images show the same number")
+
+
+def save_touching_squares(path):
+    """Six squares, of which two overlap."""
+    image = Image.new("L", (128, 128))
+    for x, y in ((10, 10), (20, 21), (70, 10), (10, 70), (70, 70), (100, 100)):
+        ImageDraw.Draw(image).rectangle((x, y, x + 16, y + 16), 255)
+    image.save(path)
+
+
+def test_a_doubtful_image_stays_out_of_the_analysis_unless_its_label_agrees(tmp_path):
+    save(tmp_path, lambda index, count: f"i{index:02}.png")
+    without = audit(tmp_path)
+    save_touching_squares(tmp_path / "z.png")
+    for label in ("", 6):
+        (tmp_path / "labels.csv").write_text(f"file,count\ni00.png,3\nz.png,{label}\n")
+        result = audit(tmp_path)
+        assert result.problems[["file", "problem"]].to_numpy().tolist() == [["z.png", "touching"]]
+        assert list(result.cues.query("doubtful")["file"]) == ["z.png"]
+        for table in ("trends", "scores", "spectra"):
+            pd.testing.assert_frame_equal(result.tables[table], without.tables[table])
+    (tmp_path / "labels.csv").write_text("file,count\nz.png,5\n")
+    result = audit(tmp_path)
+    assert (len(result.problems), result.summary["doubtful"]) == (0, 0)
+    assert result.scores["pairs"][0] > without.scores["pairs"][0]
+
+
+def test_no_headline_rests_on_doubtful_images_alone(tmp_path):
+    save_touching_squares(tmp_path / "z.png")
+    result = audit(tmp_path, out=tmp_path / "out")
+    assert result.summary["best_score"] is None
+    assert result.summary["answer"][0].startswith("Too few images can be counted with certainty")
+    assert list(numerosity.load(result.folder).cues["doubtful"]) == [True]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "column"),
+    [
+        ("file,n_blue,n_yellow", "{file},{blue},{yellow}", None),
+        ("Image;Yellow dots;Blue dots;N", "{file};{yellow};{blue};{total}", None),
+        ("file,color,count", "{file},Blue,{blue}\n{file},yellow,{yellow}", None),
+        ("file,gelb,blau", "{file},{yellow},{blue}", ["count_blue=blau", "count_yellow=gelb"]),
+    ],
+)
+def test_a_count_for_each_colour(tmp_path, header, row, column):
+    lines = [header]
+    for index, (blue, yellow) in enumerate([(2, 4), (5, 1), (0, 3), (3, 4)]):
+        image = Image.new("RGB", (200, 100), "grey")
+        for place, colour in enumerate(["dodgerblue"] * blue + ["yellow"] * yellow):
+            ImageDraw.Draw(image).circle((20 + 25 * place, 20 + (17 * index + 29 * place) % 60), 8, colour)
+        image.save(tmp_path / f"i{index}.png")
+        if index == 1:
+            blue, yellow = yellow, blue
+        lines.append(row.format(file=f"i{index}.png", blue=blue, yellow=yellow, total=blue + yellow))
+    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    result = audit(tmp_path, column=column)
+    assert result.summary["labelled"] == 4
+    assert sorted(result.problems.to_numpy().tolist()) == [
+        ["i1.png", "wrong label", "labelled 1, shows 5 in blue"],
+        ["i1.png", "wrong label", "labelled 5, shows 1 in yellow"],
+    ]

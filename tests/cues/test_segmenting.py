@@ -1,6 +1,7 @@
 """Kinds of image that labs save, each drawn here with a known count and area."""
 
-import io
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,18 +13,18 @@ from scipy import ndimage
 from numerosity import generate
 from numerosity.cues.blobs import BLOB, find_runs
 from numerosity.cues.files import read_pixels
-from numerosity.cues.measure import RAW, measure_one
 from numerosity.cues.segmenting import segment
+from numerosity.cues.survey import Survey
 
 DOTS = [(90, 80, 14), (200, 70, 9), (120, 190, 18), (215, 200, 11), (60, 150, 7)]
 AREA = sum(np.pi * radius**2 for *_, radius in DOTS)
 
 
 def measured(image, kind="PNG", **options):
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    found = segment(*read_pixels(file))
-    return dict(zip(RAW, measure_one(found.ink, (2, np.inf))[0], strict=True)), found
+    with tempfile.TemporaryDirectory() as folder:
+        image.save(Path(folder, "image"), kind, **options)
+        found = segment(*read_pixels(Path(folder, "image")))
+        return Survey(Path(folder), ["image"], 1, (2, np.inf), None, band_is_absolute=False).images().iloc[0], found
 
 
 def drawn(background, colours, under=None, over=None, dots=DOTS, mode="RGB"):
@@ -131,9 +132,10 @@ def test_a_shaded_background_is_refused():
             measured(Image.fromarray(np.asarray(Image.linear_gradient("L")) // depth))
 
 
-def test_touching_and_clipped_items_are_flagged():
+def test_overlapping_dots_are_counted_and_clipped_ones_flagged():
     cues, _ = measured(drawn("white", ["black"], dots=[(100, 100, 15), (127, 100, 15), (5, 200, 15), (200, 15, 15)]))
-    assert (cues["count"], cues["touching"], cues["clipped"]) == (3, 1, 1)
+    assert (cues["count"], cues["overlapping"], cues["touching"], cues["clipped"]) == (4, 2, 0, 1)
+    assert cues["spacing"] == pytest.approx(np.mean([27, 27, np.hypot(95, 100), np.hypot(73, 85)]), rel=0.01)
 
 
 @pytest.mark.parametrize("radius", [4, 10, 30])

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from numerosity.api.audit_checks import check_counts
 from numerosity.api.audit_samples import overlays
 from numerosity.api.audit_tables import audit_facts, audit_tables
+from numerosity.api.colour_labels import COLOUR_ROLES
 from numerosity.api.labels import FileIndex, Labels, labels_in_names, stated_labels, stated_pairs
 from numerosity.api.result import Result, load
 from numerosity.cues.files import find_images
@@ -47,7 +49,8 @@ def audit(
         counts: Where the intended counts are: `auto`, a table, `names`, `folders`, `none`, or a regular expression.
         pairs: A table with two columns of file names: the study's own pairs.
         panels: 2 if each image holds two arrays, side by side or one above the other.
-        column: The tables' own names for `count`, `count_a`, `count_b`, `file_a` and `file_b`.
+        column: The tables' own names for `count`, `count_a`, `count_b`, `file_a` and `file_b`, and for the count
+            of a colour, such as `count_blue`.
         width: The images' true width, such as `6cm` or `12deg`. Lengths are then given in that unit.
         band: Of `spatial_frequency`: `2-` or `2-30` in cycles per image, or `0.5-8cpd` with a width in degrees.
         seed: Decides the folds and, in large sets, the sample of pairs.
@@ -63,11 +66,11 @@ def audit(
     files = find_images(folder)
     index = FileIndex(files)
     labels = stated_labels(folder, index, counts, panels, columns)
-    own_pairs = stated_pairs(folder, index, pairs, columns) if panels == 1 else None
+    listed_pairs = stated_pairs(folder, index, pairs, columns) if panels == 1 else None
     settings = plain(
         {"seed": seed, "folder": folder.resolve().name, "counts": Path(counts).name if labels else counts}
         | {"panels": panels, "width": size, "unit": unit, "band": band or "2-"}
-        | {"fingerprint": _fingerprint(folder, files, labels.counts if labels else None, own_pairs)}
+        | {"fingerprint": _fingerprint(folder, files, labels, listed_pairs)}
     )
 
     with run_folder(out, "audit", settings) if out is not None else nullcontext() as claimed:
@@ -79,34 +82,48 @@ def audit(
             raise InputError(f"None of the {len(files):,} images can be measured. {files[0]}: {survey.left_out[0]}.")
         images = survey.images()
         if not labels and counts != "none":
-            seen = images["count"].groupby(level=0).agg(list)
-            named = labels_in_names([files[file] for file in seen.index], np.array(seen.tolist()), counts)
-            labels = named and Labels(
-                pd.DataFrame(named.counts, seen.index).reindex(range(len(files))).to_numpy(), named.source
-            )
-        images["label"] = labels.counts[images.index, (images["panel"] == "b").astype(int)] if labels else np.nan
-        tables = audit_tables(survey, images, own_pairs, seed)
-        tables["samples"], pictures = overlays(folder, tables["cues"], tables["problems"])
-        facts = audit_facts(survey, tables, labels, own_pairs)
+            labels = _named_labels(files, images, counts)
+        checked = check_counts(survey, images, labels)
+        tables = audit_tables(survey, checked, listed_pairs, seed)
+        tables["samples"], pictures = overlays(survey, tables["cues"], tables["problems"])
+        facts = audit_facts(survey, checked, tables, labels, listed_pairs)
         result = Result(Result.concluded(Run("audit", settings, tables, pictures), facts, ("trends", "scores")))
         if claimed:
             result.save_in(claimed)
     return result
 
 
-def _fingerprint(folder: Path, files: Sequence[str], *stated: np.ndarray | None) -> str:
+def _named_labels(files: Sequence[str], images: pd.DataFrame, counts: str) -> Labels | None:
+    """Labels from the names of the files that were measured, with NaN for the others."""
+    seen = images["count"].groupby(level=0).agg(list)
+    named = labels_in_names([files[index] for index in seen.index], np.array(seen.tolist()), counts)
+    if named is None:
+        return None
+    return Labels(pd.DataFrame(named.counts, seen.index).reindex(range(len(files))).to_numpy(), named.source)
+
+
+def _fingerprint(folder: Path, files: Sequence[str], labels: Labels | None, pairs: np.ndarray | None) -> str:
     """Changes when an image or a table does, so that an old result is never taken for the new one."""
-    digest = hashlib.sha256(b"".join(values.tobytes() for values in stated if values is not None))
+    digest = hashlib.sha256()
+    if labels:
+        for counts in (labels.counts, *labels.by_colour.values()):
+            digest.update(counts.tobytes())
+    if pairs is not None:
+        digest.update(pairs.tobytes())
     for file in files:
-        status = (folder / file).stat() if (folder / file).exists() else None
-        digest.update(repr((file, status and (status.st_size, status.st_mtime_ns))).encode())
+        version = None
+        if (folder / file).exists():  # a link may be broken
+            status = (folder / file).stat()
+            version = (status.st_size, status.st_mtime_ns)
+        digest.update(repr((file, version)).encode())
     return digest.hexdigest()[:16]
 
 
 def _parse_width(width: str | None) -> tuple[float | None, str]:
     if width is None:
         return None, "px"
-    if not (match := re.fullmatch(rf"{_NUMBER} *(cm|deg)", width.lower())) or not float(match[1]):
+    match = re.fullmatch(rf"{_NUMBER} *(cm|deg)", width.lower())
+    if not match or not float(match[1]):
         raise InputError(f"--width {width!r} is not understood. Give the images' true width, as in 6cm or 12deg.")
     return float(match[1]), match[2]
 
@@ -115,19 +132,25 @@ def parse_band(band: str | None, width: float | None, unit: str) -> tuple[float,
     """In cycles per image."""
     if band is None:
         return DEFAULT_BAND
+    problem = f"--band {band!r} is not a band at least a cycle wide. Give LOW-HIGH, as in 2-30, 2- or 0.5-8cpd."
     match = re.fullmatch(rf"{_NUMBER}-{_NUMBER}?(cpd)?", band)
-    if match and match[3] and unit != "deg":
-        raise InputError("A band in cycles per degree needs the images' width in degrees, as in --width 12deg.")
-    factor = width if match and match[3] and width else 1.0
-    if not match or math.ceil(float(match[1]) * factor) + 1 > float(match[2] or "inf") * factor:
-        raise InputError(
-            f"--band {band!r} is not a band at least a cycle wide. Give LOW-HIGH, as in 2-30, 2- or 0.5-8cpd."
-        )
-    return float(match[1]) * factor, float(match[2] or "inf") * factor
+    if not match:
+        raise InputError(problem)
+    low, high = float(match[1]), float(match[2] or "inf")
+    if match[3]:
+        if unit != "deg" or not width:
+            raise InputError("A band in cycles per degree needs the images' width in degrees, as in --width 12deg.")
+        low, high = low * width, high * width
+    if math.ceil(low) + 1 > high:
+        raise InputError(problem)
+    return low, high
 
 
 def parse_columns(column: Mapping[str, str] | Sequence[str] | None) -> dict[str, str]:
-    given = column if isinstance(column, Mapping) else dict(text.partition("=")[::2] for text in column or ())
+    if isinstance(column, Mapping):
+        given = dict(column)
+    else:
+        given = {role: name for role, _, name in (text.partition("=") for text in column or ())}
     for role in given:
-        require_choice("--column role", role, ("count", "count_a", "count_b", "file_a", "file_b"))
-    return dict(given)
+        require_choice("--column role", role, ("count", "count_a", "count_b", "file_a", "file_b", *COLOUR_ROLES))
+    return given

@@ -3,20 +3,22 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from numerosity.api.colour_labels import COLOUR_ROLES, colour_in
 from numerosity.api.column_names import COUNT_WORDS
 from numerosity.errors import InputError, suggestion
-from numerosity.runs import sheets
+from numerosity.runs import cells, sheets
 from numerosity.runs.sheets import column_key, read_sheet
 
 _SIDES = (("a", "left", "l", "1", "top"), ("b", "right", "r", "2", "bottom"))
-_WHOLE = r"\+?\d{1,6}([.,]\d{1,2}|[.,]0{4,}|([.,]\d+)?[eE]\+?0?\d)?"  # but not 1.000, which may be a thousand
+_MOST_ITEMS = 1_000_000
 _LEAST_AGREEMENT = 0.3
+_COUNT_PREFIXES = ("count", "n", "number", "numerosity", "num")
 
 
 class _BadLabels(InputError):
@@ -27,6 +29,7 @@ class _BadLabels(InputError):
 class Labels:
     counts: np.ndarray  # (files, panels), NaN where none is given
     source: str  # in words
+    by_colour: dict[str, np.ndarray] = field(default_factory=dict)  # for each colour, (files,) counts
 
 
 class FileIndex:
@@ -82,96 +85,159 @@ def stated_labels(
     if counts.lower().endswith(sheets.ENDINGS):
         return _from_table(Path(counts), index, panels, columns)
     if counts == "auto":
-        candidates = [folder / "stimuli.csv"] if (folder / "design.toml").exists() else _tables_in(folder)
-        found, problem = [], None
-        for path in candidates:
-            try:
-                found.append(_from_table(path, index, panels, columns))
-            except _BadLabels:
-                raise
-            except InputError as error:  # a folder may hold any other table
-                problem = error
-        if problem and columns and not found:
-            raise problem
-        if any(not np.array_equal(own.counts, found[0].counts, equal_nan=True) for own in found):
-            raise InputError(f"Both {found[0].source} and {found[-1].source} give counts. Choose one with --counts.")
-        return found[0] if found else None
+        return _from_any_table(folder, index, panels, columns)
     if counts in ("names", "folders", "none"):
         return None
+    return _from_pattern(counts, index.files, panels)
+
+
+def _from_any_table(folder: Path, index: FileIndex, panels: int, columns: Mapping[str, str]) -> Labels | None:
+    is_generated = (folder / "design.toml").exists()
+    found, problem = [], None
+    for path in [folder / "stimuli.csv"] if is_generated else _tables_in(folder):
+        try:
+            found.append(_from_table(path, index, panels, columns))
+        except _BadLabels:
+            raise
+        except InputError as error:  # a folder may hold any other table
+            problem = error
+    if not found:
+        if problem and columns:
+            raise problem
+        return None
+    first = found[0]
+    differing = [other for other in found if not _are_same(first, other)]
+    if differing:
+        raise InputError(f"Both {first.source} and {differing[0].source} give counts. Choose one with --counts.")
+    return first
+
+
+def _are_same(first: Labels, second: Labels) -> bool:
+    if first.by_colour.keys() != second.by_colour.keys():
+        return False
+    pairs = [
+        (first.counts, second.counts),
+        *((first.by_colour[name], second.by_colour[name]) for name in first.by_colour),
+    ]
+    return all(np.array_equal(a, b, equal_nan=True) for a, b in pairs)
+
+
+def _from_pattern(pattern: str, files: Sequence[str], panels: int) -> Labels:
+    counts = np.full((len(files), panels), np.nan)
     try:
-        pattern = re.compile(counts)
-        matches = [match.groups() if (match := pattern.search(file)) else (np.nan,) * panels for file in index.files]
-        values = np.array(matches, dtype=float).reshape(len(matches), panels)
+        for row, match in enumerate(map(re.compile(pattern).search, files)):
+            if match:
+                counts[row] = np.array(match.groups(), dtype=float).reshape(panels)
     except (re.error, ValueError):
-        values = np.array([np.nan])
-    if np.isnan(values).all():
+        counts[:] = np.nan
+    if np.isnan(counts).all():
         raise InputError(
-            f"--counts {counts!r} finds no counts. Give a table, names, folders, none, or a regular expression "
+            f"--counts {pattern!r} finds no counts. Give a table, names, folders, none, or a regular expression "
             r"with one group for each panel, such as 'n(\d+)'."
         )
-    return Labels(values, f"the pattern {counts}")
+    return Labels(counts, f"the pattern {pattern}")
 
 
 def _from_table(path: Path, index: FileIndex, panels: int, columns: Mapping[str, str]) -> Labels:
     table, found = index.read(path)
-    files, counts = found.iloc[:, 0], np.full((len(index.files), panels), np.nan)
-    used = []
-    for panel, role in enumerate(["count"] if panels == 1 else ["count_a", "count_b"]):
-        place = _count_column(path, table, role, columns, _SIDES[panel] if panels > 1 else ("",))
+    files = found.iloc[:, 0].to_numpy()
+    table, files = table[files >= 0], files[files >= 0]
+    counts = np.full((len(index.files), panels), np.nan)
+    by_colour, used = {}, []
+    if panels == 1 and (colours := _colour_of_each_row(table, files)) is not None:
+        column = table.iloc[:, _count_column(path, table, "count", columns, ("",))]
+        for colour in np.unique(colours).tolist():
+            by_colour[colour] = _counts_by_file(path, column[colours == colour], files[colours == colour], index)
+        return Labels(counts, f"{column.name} for each colour in {path.name}", by_colour)
+    if panels == 1:
+        for colour, place in _colour_columns(path, table, columns).items():
+            by_colour[colour] = _counts_by_file(path, table.iloc[:, place], files, index)
+            used.append(table.columns[place])
+    roles = {"count": ("",)} if panels == 1 else {"count_a": _SIDES[0], "count_b": _SIDES[1]}
+    for panel, (role, sides) in enumerate(roles.items()):
+        if by_colour and role not in columns and not _possible_columns(table, role, columns, sides):
+            continue  # the colours' counts need no total
+        place = _count_column(path, table, role, columns, sides)
+        counts[:, panel] = _counts_by_file(path, table.iloc[:, place], files, index)
         used.append(table.columns[place])
-        for (row, cell), file in zip(table.iloc[:, place].items(), files, strict=True):
-            if file < 0 or cell.lower() in ("", "na", "nan", "n/a", "null", "none", "-"):
-                continue
-            value = float(cell.replace(",", ".")) if re.fullmatch(_WHOLE, cell) else np.nan
-            if not value.is_integer():
-                raise _BadLabels(f"{path}, row {row}: the count {cell!r} is not a whole number. Correct it.")
-            if counts[file, panel] != value and not np.isnan(counts[file, panel]):
-                raise _BadLabels(f"{path}, row {row}: {index.files[file]} already has another count. Keep one.")
-            counts[file, panel] = value
-    return Labels(counts, f"{' and '.join(used)} in {path.name}")
+    return Labels(counts, f"{' and '.join(used)} in {path.name}", by_colour)
+
+
+def _counts_by_file(path: Path, column: pd.Series, files: np.ndarray, index: FileIndex) -> np.ndarray:
+    """A count for each image of the folder, or NaN. `files` says which image each cell is about."""
+
+    def not_whole(position: int) -> _BadLabels:
+        return _BadLabels(
+            f"{path}, row {column.index[position]}: the count {column.iloc[position]!r} is not a whole number. "
+            "Correct it."
+        )
+
+    try:
+        values = cells.numbers(column)
+    except cells.BadCell as error:
+        raise not_whole(error.position) from None
+    counts = np.full(len(index.files), np.nan)
+    for position in np.flatnonzero(~np.isnan(values)).tolist():
+        file, value = files[position], values[position]
+        if not (value.is_integer() and 0 <= value <= _MOST_ITEMS):
+            raise not_whole(position)
+        if not np.isnan(counts[file]) and counts[file] != value:
+            row = column.index[position]
+            raise _BadLabels(f"{path}, row {row}: {index.files[file]} already has another count. Keep one.")
+        counts[file] = value
+    return counts
+
+
+def _colour_of_each_row(table: pd.DataFrame, files: np.ndarray) -> np.ndarray | None:
+    """For a table that has a row for each colour of an image."""
+    for place, name in enumerate(table.columns):
+        if column_key(name) in ("colour", "color", "dotcolour", "dotcolor"):
+            colours = table.iloc[:, place].map(colour_in)
+            if colours.notna().all() and colours.groupby(files).nunique().max() > 1:
+                return colours.to_numpy(dtype=str)
+    return None
+
+
+def _colour_columns(path: Path, table: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, int]:
+    """The place of each colour's column of counts: those that the user names, or else two or more so called."""
+    named = [role for role in columns if role in COLOUR_ROLES]
+    if named:
+        return {role.removeprefix("count_"): _count_column(path, table, role, columns, ("",)) for role in named}
+    places = {colour: place for place, name in enumerate(table.columns) if (colour := colour_in(name))}
+    # Columns called just red, green and blue are the parts of one colour.
+    is_rgb = {"red", "green", "blue"} <= {column_key(name) for name in table.columns}
+    return places if len(places) > 1 and not is_rgb else {}
+
+
+def _possible_columns(table: pd.DataFrame, role: str, columns: Mapping[str, str], sides: Sequence[str]) -> list[int]:
+    keys = [column_key(name) for name in table.columns]
+    if role in columns:
+        wanted = {column_key(columns[role])}
+    elif keys.count(column_key(role)) == 1:
+        wanted = {column_key(role)}
+    elif role == "count" and keys == ["column1", "column2"]:  # no header
+        return [place for place in (0, 1) if table.iloc[:, place].str.isdigit().all()]
+    else:
+        wanted = {name for word in COUNT_WORDS for side in sides for name in (word + side, side + word)}
+    return [place for place, key in enumerate(keys) if key in wanted]
 
 
 def _count_column(path: Path, table: pd.DataFrame, role: str, columns: Mapping[str, str], sides: Sequence[str]) -> int:
-    keys = [column_key(name) for name in table.columns]
-    wanted = (
-        {column_key(columns[role])}
-        if role in columns
-        else {word + side for word in COUNT_WORDS for side in sides}
-        | {side + word for word in COUNT_WORDS for side in sides}
-    )
-    places = [place for place, key in enumerate(keys) if key in wanted]
-    if role not in columns and keys.count(column_key(role)) == 1:
-        places = [keys.index(column_key(role))]
-    if not places and role not in columns and keys == ["column1", "column2"] and role == "count":
-        places = [place for place in (0, 1) if table.iloc[:, place].str.isdigit().all()]
-    if len(places) != 1:
-        hint = suggestion(columns[role], table.columns) if role in columns else ""
-        raise (_BadLabels if places else InputError)(
-            f"{path} has {'several columns that could be' if places else 'no column for'} "
-            f"{columns.get(role, role)}.{hint} Its columns are {', '.join(table.columns[:30])}. Give --column "
-            f"{role}=NAME."
-        )
-    return places[0]
+    places = _possible_columns(table, role, columns, sides)
+    if len(places) == 1:
+        return places[0]
+    name = columns.get(role, role)
+    hint = suggestion(name, table.columns) if role in columns else ""
+    remedy = f"Its columns are {', '.join(table.columns[:30])}. Give --column {role}=NAME."
+    if places:
+        raise _BadLabels(f"{path} has several columns that could be {name}.{hint} {remedy}")
+    raise InputError(f"{path} has no column for {name}.{hint} {remedy}")
 
 
 def labels_in_names(files: Sequence[str], measured: np.ndarray, counts: str) -> Labels | None:
     """A name may hold many numbers. The count is the one that is called so, or else that the pixels agree with."""
-    fields: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(files), np.nan))
-    called: Counter[str] = Counter()
-    for row, file in enumerate(files):
-        folders, _, name = file.rpartition(".")[0].rpartition("/")
-        for kind, text in (("file", name), ("folder", folders)):
-            numbers = [*re.finditer(r"(?:([a-z]+)[-_ =]?)?(\d+)[-_ ]?(?=(dots|items)?)", text.lower())][:8]
-            for place, match in enumerate(
-                numbers if counts in ("auto", "names" if kind == "file" else "folders") else ()
-            ):
-                for key in (
-                    f"number {place + 1} in the {kind} names",
-                    f"number {len(numbers) - place} from the end of the {kind} names",
-                ):
-                    fields[key][row] = float(match[2][:9])
-                    called[key] += match[1] in COUNT_WORDS[:5] or bool(match[3])
-    chosen = []
+    fields, called = _numbers_in_names(files, counts)
+    chosen: list[str] = []
     for seen in measured.T:
         agreement = {key: np.mean(values == seen) for key, values in fields.items() if key not in chosen}
         is_forced = counts != "auto" and len(fields) <= 2 * measured.shape[1]
@@ -192,6 +258,28 @@ def labels_in_names(files: Sequence[str], measured: np.ndarray, counts: str) -> 
             )
         chosen.append(max(usable, key=lambda key: (called[key] > len(files) / 2, agreement[key])))
     return Labels(np.column_stack([fields[key] for key in chosen]), " and ".join(chosen))
+
+
+def _numbers_in_names(files: Sequence[str], counts: str) -> tuple[dict[str, np.ndarray], Counter[str]]:
+    """Each file's number at each place in its path, and in how many paths that number is called a count."""
+    fields: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(files), np.nan))
+    called: Counter[str] = Counter()
+    kinds = {"auto": ("file", "folder"), "names": ("file",), "folders": ("folder",)}.get(counts, ())
+    for row, file in enumerate(files):
+        folders, _, name = file.rpartition(".")[0].rpartition("/")
+        for kind in kinds:
+            text = name if kind == "file" else folders
+            numbers = list(re.finditer(r"(?:([a-z]+)[-_ =]?)?(\d+)[-_ ]?(?=(dots|items)?)", text.lower()))[:8]
+            for place, match in enumerate(numbers):
+                word_before, digits, word_after = match.groups()
+                for key in (
+                    f"number {place + 1} in the {kind} names",
+                    f"number {len(numbers) - place} from the end of the {kind} names",
+                ):
+                    fields[key][row] = float(digits[:9])
+                    if word_before in _COUNT_PREFIXES or word_after:
+                        called[key] += 1
+    return fields, called
 
 
 def _by_luck(a: np.ndarray, b: np.ndarray) -> float:

@@ -33,9 +33,13 @@ def audit(
     result = numerosity.audit(**arguments)
     announce(result)
     score = result.summary["best_score"]
-    if fail_above is not None and (score is None or 100 * score > fail_above + 1e-9):
-        reason = (
-            "no two images differ in number" if score is None else f"{result.summary['best_cue']} scores {score:.1%}"
-        )
-        print(f"Failed --fail-above {fail_above:g}: {reason}.", file=sys.stderr)
-        raise Exit(1)
+    if fail_above is None:
+        return
+    if score is None:
+        reason = "no two images differ in number for certain"
+    elif 100 * score > fail_above + 1e-9:
+        reason = f"{result.summary['best_cue']} scores {score:.1%}"
+    else:
+        return
+    print(f"Failed --fail-above {fail_above:g}: {reason}.", file=sys.stderr)
+    raise Exit(1)

@@ -6,8 +6,10 @@ from numerosity.kernels import kernel
 
 ROW, START, STOP, BLOB = range(4)
 """Columns of the table of runs: stretches of one pixel row that differ from the background."""
-AREA, TOP, BOTTOM, LEFT, RIGHT, PEAK, FLAT = range(7)
+AREA, TOP, BOTTOM, LEFT, RIGHT, PEAK, FLAT, RUNS = range(8)
 """Columns of the table of blobs. BOTTOM and RIGHT lie just outside; FLAT counts the pixels of an even colour."""
+LUMA = np.array([0.299, 0.587, 0.114])
+"""The weights of red, green and blue in the lightness that JPEG stores (ITU-R BT.601)."""
 
 
 @kernel
@@ -30,11 +32,15 @@ def dominant(samples: np.ndarray) -> tuple[np.ndarray, float, int]:
         for channel in range(channels):
             key = key * 8 + samples[i, channel] // 32
             same &= samples[i, channel] == samples[leader, channel]
-        if key == winner:
-            leader, lead = (i, 1) if lead == 0 else (leader, lead + (1 if same else -1))
+        if key != winner:
+            continue
+        if lead == 0:
+            leader, lead = i, 1
+        else:
+            lead += 1 if same else -1
     levels, near = np.zeros((channels, 256), dtype=np.int32), 0
     for i in range(count):
-        if _apart(samples[i], samples[leader]) <= 24:
+        if apart(samples[i], samples[leader]) <= 24:
             near += 1
             for channel in range(channels):
                 levels[channel, samples[i, channel]] += 1
@@ -47,11 +53,12 @@ def dominant(samples: np.ndarray) -> tuple[np.ndarray, float, int]:
 
 
 @kernel(inline="always")
-def _apart(a: np.ndarray, b: np.ndarray) -> int:
-    most = 0
+def apart(a: np.ndarray, b: np.ndarray) -> int:
+    """How far two colours differ, in the channel that differs most."""
+    most = np.int64(0)  # Numba's int() leaves a uint8 unsigned, so that a difference would wrap round
     for channel in range(len(a)):
-        most = max(most, abs(int(a[channel]) - int(b[channel])))
-    return most
+        most = max(most, abs(np.int64(a[channel]) - np.int64(b[channel])))
+    return int(most)
 
 
 @kernel
@@ -139,17 +146,16 @@ def describe(
     pixels: np.ndarray, levels: np.ndarray, runs: np.ndarray, unevenness: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The table of blobs, and each one's colour: that of its even part, or else of its strongest pixel."""
-    count, channels = runs[:, BLOB].max() + 1 if len(runs) else 0, pixels.shape[2]
-    blobs, sums, colours = (
-        np.zeros((count, 7), dtype=np.int64),
-        np.zeros((count, channels)),
-        np.zeros((count, channels)),
-    )
+    count = runs[:, BLOB].max() + 1 if len(runs) else 0
+    channels = pixels.shape[2]
+    blobs = np.zeros((count, 8), dtype=np.int64)
+    sums, colours = np.zeros((count, channels)), np.zeros((count, channels))
     for run in range(len(runs)):
         row, start, stop, blob = runs[run, ROW], runs[run, START], runs[run, STOP], runs[run, BLOB]
         if blobs[blob, AREA] == 0:
             blobs[blob, TOP], blobs[blob, LEFT] = row, start
         blobs[blob, AREA] += stop - start
+        blobs[blob, RUNS] += 1
         blobs[blob, BOTTOM] = row + 1
         blobs[blob, LEFT], blobs[blob, RIGHT] = min(blobs[blob, LEFT], start), max(blobs[blob, RIGHT], stop)
         for column in range(start, stop):
@@ -162,8 +168,9 @@ def describe(
                 for channel in range(channels):
                     sums[blob, channel] += pixels[row, column, channel]
     for blob in range(count):
-        for channel in range(channels if blobs[blob, FLAT] else 0):
-            colours[blob, channel] = sums[blob, channel] / blobs[blob, FLAT]
+        if blobs[blob, FLAT]:
+            for channel in range(channels):
+                colours[blob, channel] = sums[blob, channel] / blobs[blob, FLAT]
     return blobs, colours
 
 
@@ -176,14 +183,14 @@ def paint(
     background: np.ndarray,
     colours: np.ndarray,
     metric: np.ndarray,
-    snap: float,
+    is_noisy: bool,
 ) -> np.ndarray:
     """The ink of these runs, and of the faint pixels beside them.
 
     Coverage is how far a pixel lies along the way from the background to its blob's colour, with `metric`
-    weighing the channels. A pixel of a strong other colour counts by its contrast alone. Coverage
-    within `snap` of 0 or 1 is noise.
+    weighing the channels. A pixel of a strong other colour counts by its contrast alone.
     """
+    snap = 0.06 if is_noisy else 0.0  # coverage this near to 0 or 1 is noise
     height, width, channels = pixels.shape
     ink, along = np.zeros((height, width), dtype=np.uint8), np.zeros_like(colours)
     strengths = np.ones(len(colours))
@@ -194,16 +201,24 @@ def paint(
                 along[blob, a] += metric[a, b] * (colours[blob, b] - background[b])
         along[blob] /= (along[blob] * (colours[blob] - background)).sum() + 1e-9
     for run in range(len(runs)):
-        own, start, stop, blob = runs[run, ROW], runs[run, START], runs[run, STOP], runs[run, BLOB]
-        for row in range(max(own - 1, 0), min(own + 2, height)):
+        run_row, start, stop, blob = runs[run, ROW], runs[run, START], runs[run, STOP], runs[run, BLOB]
+        for row in range(max(run_row - 1, 0), min(run_row + 2, height)):
             for column in range(max(start - 1, 0), min(stop + 1, width)):
                 level = levels[row, column]
-                if level == 0 or (level > threshold and row != own):
+                if level == 0 or (level > threshold and row != run_row):
                     continue
                 cover = 0.0
                 for channel in range(channels):
                     cover += along[blob, channel] * (float(pixels[row, column, channel]) - float(background[channel]))
-                if level >= strengths[blob] or level / strengths[blob] > max(cover, 0.0) + 0.45:
-                    cover = level / strengths[blob]
-                ink[row, column] = 0 if cover < snap else 255 if cover > 1 - snap else int(255 * cover + 0.5)
+                by_contrast = level / strengths[blob]
+                is_other_colour = by_contrast > max(cover, 0.0) + 0.45
+                if is_noisy and cover > -0.25 and by_contrast < 0.85:  # only the blob's own hue, smeared
+                    is_other_colour = False
+                if by_contrast >= 1 or is_other_colour:
+                    cover = by_contrast
+                if cover < snap:
+                    cover = 0.0
+                elif cover > 1 - snap:
+                    cover = 1.0
+                ink[row, column] = int(255 * cover + 0.5)
     return ink

@@ -161,8 +161,10 @@ def has_neck(contour: np.ndarray) -> bool:
     """
     count = len(contour)
     reach = max(2, count // 24)
+    if count <= 4 * reach:
+        return False
     notches, found = np.empty(count, dtype=np.int64), 0
-    for i in range(count if count > 4 * reach else 0):
+    for i in range(count):
         after = i + reach - count
         ax, ay = contour[i, 0] - contour[i - reach, 0], contour[i, 1] - contour[i - reach, 1]
         bx, by = contour[after, 0] - contour[i, 0], contour[after, 1] - contour[i, 1]
@@ -170,7 +172,9 @@ def has_neck(contour: np.ndarray) -> bool:
         if bend < 0 and bend**2 > 0.2 * (ax * ax + ay * ay) * (bx * bx + by * by):
             notches[found] = i
             found += 1
-    step = length(contour) / count if found else 0.0
+    if not found:
+        return False
+    step = length(contour) / count
     notches = notches[: found : 1 + found // 128]
     for first in range(len(notches)):
         for second in range(first):

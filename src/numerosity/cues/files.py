@@ -21,7 +21,8 @@ def find_images(folder: Path) -> list[str]:
         raise InputError(f"{folder} is not a folder. Name the folder that holds the images.")
     found = []
     for root, folders, files in os.walk(folder):
-        ours = ("figures", "samples", "picture") if {"run.json", "report.html"} <= {*files} else ()
+        is_run_folder = "run.json" in files and "report.html" in files
+        ours = ("figures", "samples", "picture") if is_run_folder else ()
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX")) and name not in ours]
         inside = Path(root).relative_to(folder).as_posix()
         found += [
@@ -33,9 +34,9 @@ def find_images(folder: Path) -> list[str]:
             raise InputError(f"{folder} holds more than {MAX_FILES:,} images, the limit. Audit a part of it.")
     if not found:
         raise InputError(f"{folder} holds no PNG, JPEG, BMP, TIFF, GIF or WebP images. Name the folder that does.")
-    for name in found:
-        if re.search("[\ud800-\udfff]", name):
-            raise InputError(f"The file name {name!a} is not UTF-8 text. Rename the file.")
+    undecodable = [name for name in found if re.search("[\ud800-\udfff]", name)]
+    if undecodable:
+        raise InputError(f"The file name {undecodable[0]!a} is not UTF-8 text. Rename the file.")
     return sorted(found)
 
 
@@ -56,7 +57,8 @@ def read_pixels(path: Path) -> tuple[np.ndarray, bool]:
 
 
 def _read(path: Path) -> tuple[np.ndarray, bool]:
-    with Image.open(path, formats=_FORMATS) as image:
+    # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles it if a tag says that it is rotated.
+    with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
         if image.width * image.height > MAX_PIXELS:
             raise ValueError(f"{image.width}×{image.height} px is over the limit of {MAX_PIXELS:,} pixels")
         if image.format != "MPO" and getattr(image, "is_animated", False):

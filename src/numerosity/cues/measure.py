@@ -1,14 +1,23 @@
 """Measure every cue of ink maps: images that hold each pixel's coverage, from 0 (background) to 255."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from numerosity.cues import items, spectrum
+from numerosity.cues.contours import trace
 from numerosity.cues.names import COLUMNS
 from numerosity.kernels import kernel
 from numerosity.threads import over_ranges
 
 RAW = ("area", "total_variation", *items.NAMES, *spectrum.NAMES)
+
+
+class Edges(NamedTuple):
+    points: np.ndarray  # as `trace` gives them
+    starts: np.ndarray
+    is_stepped: bool  # drawn without antialiasing
 
 
 def measure(maps: np.ndarray, band: tuple[float, float] = spectrum.DEFAULT_BAND) -> pd.DataFrame:
@@ -25,10 +34,18 @@ def measure(maps: np.ndarray, band: tuple[float, float] = spectrum.DEFAULT_BAND)
 
 def measure_one(levels: np.ndarray, band: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
     """The values of `RAW` for one map, and its radial power spectrum."""
+    raw, radial, _ = measure_with_edges(levels, band)
+    return raw, radial
+
+
+def measure_with_edges(levels: np.ndarray, band: tuple[float, float]) -> tuple[np.ndarray, np.ndarray, Edges]:
     ink = np.empty(levels.shape, dtype=np.float32)
     area, variation, soft = _to_coverage(np.ascontiguousarray(levels), ink)
     spectral, radial = spectrum.from_spectrum(ink, band)
-    return np.concatenate([(area, variation), items.from_edges(ink, soft < 0.1 * variation), spectral]), radial
+    points, starts = trace(ink)
+    is_stepped = soft < 0.1 * variation
+    from_edges = items.from_edges(points, starts, len(ink), is_stepped)
+    return np.concatenate([(area, variation), from_edges, spectral]), radial, Edges(points, starts, is_stepped)
 
 
 def cue_table(raw: np.ndarray) -> pd.DataFrame:

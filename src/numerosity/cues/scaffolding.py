@@ -1,72 +1,66 @@
-"""What is in an image but is no item: a field behind the items, frames, dividers and fixation marks."""
+"""Lines and marks that are in an image but are no items: frames, dividers and fixation marks."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from numerosity.cues.blobs import AREA, BLOB, BOTTOM, LEFT, RIGHT, TOP, contrast, dominant
-
-Box = tuple[slice, slice]
-
-
-def cut_out(runs: np.ndarray, blobs: np.ndarray, blob: int) -> tuple[Box, np.ndarray]:
-    """A blob's bounding box, and its pixels within that."""
-    top, bottom, left, right = blobs[blob, [TOP, BOTTOM, LEFT, RIGHT]]
-    mask = np.zeros((bottom - top, right - left), dtype=bool)
-    for row, start, stop, _ in runs[runs[:, BLOB] == blob].tolist():
-        mask[row - top, start - left : stop - left] = True
-    return np.s_[top:bottom, left:right], mask
+from numerosity.cues.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
+from numerosity.cues.line_crossings import items_on_line
+from numerosity.cues.patches import Box, cut_out
+from numerosity.kernels import kernel
 
 
-def _placed_by_design(blobs: np.ndarray, is_large: np.ndarray, shape: tuple[int, ...]) -> list[int]:
-    """The large blobs, if they are one in the middle or two that mirror each other. Items lie anywhere."""
-    large = np.flatnonzero(is_large)
-    if len(large) not in (1, 2):
+class Mark(NamedTuple):
+    """Something to set aside."""
+
+    kind: str
+    box: Box
+    mask: np.ndarray  # its pixels within the box
+
+
+@kernel
+def is_placed_by_design(large: np.ndarray, height: int, width: int) -> bool:
+    """Whether these blobs are one in the middle, or two that mirror each other. Items lie anywhere."""
+    if not 1 <= len(large) <= 2:
+        return False
+    down = (large[:, TOP] + large[:, BOTTOM]) / (2 * height) - 0.5
+    across = (large[:, LEFT] + large[:, RIGHT]) / (2 * width) - 0.5
+    offsets = (abs(down.mean()), abs(across.mean()))
+    is_level = min(np.ptp(down), np.ptp(across)) < 0.02
+    return is_level and min(offsets) < 0.02 and max(offsets) < 0.1
+
+
+@kernel
+def _may_be_lines(blobs: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Which blobs are long enough to be a frame or a line."""
+    down, across = (blobs[:, BOTTOM] - blobs[:, TOP]) / height, (blobs[:, RIGHT] - blobs[:, LEFT]) / width
+    is_long = np.maximum(down, across) >= 0.5
+    is_large = np.minimum(down, across) >= 0.25
+    if is_placed_by_design(blobs[is_large], height, width):
+        return is_long | is_large
+    return is_long
+
+
+@kernel
+def central_blobs(blobs: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Which blobs lie in the very middle of the image."""
+    is_central = np.zeros(len(blobs), dtype=np.bool_)
+    for index, blob in enumerate(blobs):
+        down = abs(blob[TOP] + blob[BOTTOM] - height) / 2
+        across = abs(blob[LEFT] + blob[RIGHT] - width) / 2
+        is_central[index] = down <= 1.5 + 0.005 * height and across <= 1.5 + 0.005 * width
+    return is_central
+
+
+def find_lines(runs: np.ndarray, blobs: np.ndarray, colours: np.ndarray, shape: tuple[int, ...]) -> list[Mark]:
+    """Frames, dividers, fixation lines and fixation marks, without the items that they touch."""
+    is_central, is_long = central_blobs(blobs, *shape[:2]), _may_be_lines(blobs, *shape[:2])
+    if not (is_central | is_long).any():
         return []
-    centres = (blobs[large][:, [TOP, LEFT]] + blobs[large][:, [BOTTOM, RIGHT]]) / 2 / shape[:2]
-    offsets = np.abs(centres.mean(axis=0) - 0.5)
-    is_level = np.ptp(centres, axis=0).min() < 0.02
-    return large.tolist() if is_level and offsets.min() < 0.02 and offsets.max() < 0.1 else []
-
-
-def without_surround(pixels: np.ndarray, runs: np.ndarray, blobs: np.ndarray) -> np.ndarray | None:
-    """If the items lie on a field of their own, such as a grey disc: the image with that colour all around."""
-    height, width = pixels.shape[:2]
-    fields = []
-    for blob in _placed_by_design(blobs, blobs[:, AREA] > 0.04 * height * width, pixels.shape):
-        box, mask = cut_out(runs, blobs, blob)
-        colour, share, noise = dominant(pixels[box][::3, ::3][mask[::3, ::3]])
-        other = np.pad(contrast(np.ascontiguousarray(pixels[box]), colour) > 24 + 2 * noise, 1, constant_values=True)
-        labels, _ = ndimage.label(other)
-        inside = (labels != 1)[1:-1, 1:-1]
-        has_items = (np.bincount(labels.ravel())[2:] >= 6).any() and share * mask.sum() > 0.5 * inside.sum()
-        fills_image = (
-            (mask.shape[0] == height or mask.shape[1] == width)
-            and mask.mean() > 0.7
-            and mask.sum() > 0.3 * height * width
-        )
-        if has_items or fills_image:
-            fields.append((colour, box, inside))
-    if not fields:
-        return None
-    result = np.empty_like(pixels)
-    result[:] = fields[0][0]
-    for _, box, inside in fields:
-        within = ndimage.minimum_filter(inside, 7, mode="constant")  # clear of the field's own soft edge
-        result[box][within] = pixels[box][within]
-    return result
-
-
-def find_lines(
-    runs: np.ndarray, blobs: np.ndarray, colours: np.ndarray, shape: tuple[int, ...]
-) -> list[tuple[str, Box, np.ndarray]]:
-    """The kind and the pixels of each thing to set aside."""
     size = np.array(shape[:2])
     starts, stops = blobs[:, [TOP, LEFT]], blobs[:, [BOTTOM, RIGHT]]
     spans = (stops - starts) / size
-    is_central = (np.abs((starts + stops) / 2 - size / 2) <= 1.5 + 0.005 * size).all(axis=1)
     found = []
-    is_long = (spans >= 0.5).any(axis=1)
-    is_long[_placed_by_design(blobs, (spans >= 0.25).all(axis=1), shape)] = True
     for blob in np.flatnonzero(is_long | is_central).tolist():
         box, mask = cut_out(runs, blobs, blob)
         others = np.arange(len(blobs)) != blob
@@ -74,7 +68,7 @@ def find_lines(
             centres = (starts[others] + stops[others]) // 2 - starts[blob]
             stroke = _stroke(mask)
             if kind := _long_kind(mask, spans[blob], stroke / size.min(), centres):
-                found.append((kind, box, mask & ~_thick_parts(mask, stroke)))
+                found.append(Mark(kind, box, mask & ~items_on_line(mask, stroke)))
                 continue
         is_odd_dot = (
             others.any()
@@ -82,7 +76,7 @@ def find_lines(
             and (np.abs(colours[others] - colours[blob]).max(axis=1) > 60).all()
         )
         if is_central[blob] and (_is_cross(mask) or is_odd_dot):
-            found.append(("fixation mark", box, mask))
+            found.append(Mark("fixation mark", box, mask))
     return found
 
 
@@ -109,18 +103,23 @@ def _long_kind(mask: np.ndarray, spans: np.ndarray, stroke: float, centres: np.n
 
 def _stroke(mask: np.ndarray) -> int:
     """The usual width of a blob, across rows or across columns."""
-    widths = []
-    for lines in (mask[:: 1 + len(mask) // 128], mask.T[:: 1 + len(mask.T) // 128]):
-        changes = np.flatnonzero(np.diff(lines, prepend=False, append=False))
-        widths.append(np.median(changes[1::2] - changes[::2]))
-    return int(min(widths))
+    return int(min(_median_run(mask), _median_run(mask.T)))
 
 
-def _thick_parts(mask: np.ndarray, stroke: int) -> np.ndarray:
-    """Items that a line touches or crosses."""
-    side = (stroke + 3) | 1
-    cores = ndimage.minimum_filter(mask, side, mode="constant")
-    return ndimage.maximum_filter(cores, side + 2 * (side // 3)) if cores.any() else cores
+@kernel
+def _median_run(mask: np.ndarray) -> float:
+    lengths = []
+    for row in range(0, len(mask), 1 + len(mask) // 128):
+        length = 0
+        for is_inked in mask[row]:
+            if is_inked:
+                length += 1
+            elif length:
+                lengths.append(length)
+                length = 0
+        if length:
+            lengths.append(length)
+    return np.median(np.array(lengths))
 
 
 def _is_cross(mask: np.ndarray) -> bool:
@@ -129,9 +128,8 @@ def _is_cross(mask: np.ndarray) -> bool:
         return False
     along = np.linspace(0.1, 0.9, 9)
     rows, columns = (along * height).astype(int), (along * width).astype(int)
-    upright = (
-        mask[height // 2, columns].all()
-        and mask[rows, width // 2].all()
-        and not mask[np.ix_(rows[[1, 7]], columns[[1, 7]])].any()
-    )
-    return bool(upright or (mask[rows, columns].all() and mask[rows, columns[::-1]].all() and mask.mean() < 0.5))
+    # A diamond also fills the middle row and column, but it covers these four points between the arms too.
+    between_arms = np.ix_((np.array([0.28, 0.72]) * height).astype(int), (np.array([0.28, 0.72]) * width).astype(int))
+    is_plus = mask[height // 2, columns].all() and mask[rows, width // 2].all() and not mask[between_arms].any()
+    is_x = mask[rows, columns].all() and mask[rows, columns[::-1]].all() and mask.mean() < 0.5
+    return bool(is_plus or is_x)

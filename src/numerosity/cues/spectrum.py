@@ -39,6 +39,16 @@ def area_under(curve: np.ndarray) -> float:
     return float(curve.sum() - (curve[0] + curve[-1]) / 2) if len(curve) else 0.0
 
 
+@kernel
+def areas_from(curve: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """`area_under` the curve from each of several lower limits, at once."""
+    areas = np.zeros(len(limits))
+    for index, limit in enumerate(limits):
+        if limit < len(curve):
+            areas[index] = curve[limit:].sum() - (curve[limit] + curve[-1]) / 2
+    return areas
+
+
 @lru_cache(maxsize=4)
 def _layout(height: int, width: int) -> tuple[np.ndarray, ...]:
     """Each frequency's ring, the rings' sizes, and separable weights: 1, then three products of two blurs."""

@@ -1,0 +1,51 @@
+"""The true colour of each item, and which items share one."""
+
+import numpy as np
+
+from numerosity.kernels import kernel
+
+_SAME_COLOUR = 56  # levels, in the channel that differs most
+_MOST_LENDERS = 200
+
+
+@kernel
+def full_strength(colours: np.ndarray, background: np.ndarray, has_body: np.ndarray, is_item: np.ndarray) -> np.ndarray:
+    """Tiny items and thin strokes may cover no pixel wholly, so they borrow the strongest colour of their hue."""
+    thin = np.flatnonzero(is_item & ~has_body)
+    if not len(thin):
+        return colours
+    steps = colours - background
+    lengths = np.sqrt((steps**2).sum(axis=1)) + 1e-9
+    # Items with a body lend first, since their colour is sure. No length reaches 1,000.
+    lenders = np.flatnonzero(is_item)
+    lenders = lenders[np.argsort(lengths[lenders] + 1000 * has_body[lenders], kind="mergesort")[::-1][:_MOST_LENDERS]]
+    result = colours.copy()
+    for blob in thin:
+        for lender in lenders:
+            is_same_hue = (steps[blob] * steps[lender]).sum() > 0.97 * lengths[blob] * lengths[lender]
+            if is_same_hue and lengths[lender] > 0.85 * lengths[blob]:
+                result[blob] = colours[lender]
+                break
+    return result
+
+
+def colour_groups(colours: np.ndarray) -> list[np.ndarray]:
+    """Which items have each colour, for the first three colours, and the commonest first."""
+    numbers, count = _number_colours(colours)
+    return sorted((numbers == number for number in range(count)), key=np.count_nonzero, reverse=True)
+
+
+@kernel
+def _number_colours(colours: np.ndarray) -> tuple[np.ndarray, int]:
+    numbers, count = np.full(len(colours), -1), 0
+    for first in range(len(colours)):
+        if numbers[first] >= 0 or count == 3:
+            continue
+        for other in range(first, len(colours)):
+            difference = 0.0
+            for channel in range(colours.shape[1]):
+                difference = max(difference, abs(colours[other, channel] - colours[first, channel]))
+            if numbers[other] < 0 and difference < _SAME_COLOUR:
+                numbers[other] = count
+        count += 1
+    return numbers, count
