@@ -70,8 +70,9 @@ def count_items(
         if not is_broken_outline(piece) and not is_dot_with_stub:
             circles = _examine(piece, outline, is_cut, tolerance, is_oversized, is_hollow, tallies)
         if len(circles) > 1:
-            centres[count : count + len(circles)] = circles[:, :2]
-            count += len(circles)
+            for circle in circles:
+                centres[count, 0], centres[count, 1] = circle[0], circle[1]
+                count += 1
         else:
             centres[count, 0], centres[count, 1] = piece[X], piece[Y]
             count += 1
@@ -106,10 +107,11 @@ def _examine(
         tallies[_OVERLAPPING] += len(circles)
         return circles
     is_unexplained = is_dented and not is_even and len(circles) == 0
+    is_chain = len(dents) >= 3 and dents[2] > tolerance and piece[ASPECT] > 1.5 and roundness(piece) > 0.25
     tallies[_ELONGATED] += piece[ASPECT] > 1.15
     if is_unexplained and has_neck(outline):
         tallies[_NECKED] += 1
-    elif is_unexplained and deepest > max(2 * tolerance, 0.1 * radius, 0.8):
+    elif is_unexplained and (is_chain or deepest > max(2 * tolerance, 0.1 * radius, 0.8)):
         tallies[_DENTED] += 1
     elif roundness(piece) < 0.18 and deepest < 1.5 and piece[REACH] > 5:
         tallies[_STROKES] += 1

@@ -33,6 +33,7 @@ def find_faint(
         floor = int(max(4, 1.5 * background.noise, 0.02 * known.strongest))
         colour_floor = int(max(10, 2 * background.noise, 0.17 * known.strongest))
         least_area = float(np.clip(0.25 * known.item_area, 16, 60))
+        least_area = max(least_area, 0.1 * known.item_area)  # in a large photograph, grain is large too
     patches: list[Patch] = []
     known_ink, unsure = known.ink, 0
     for _ in range(3):  # an item may in turn hide a still fainter one beside it

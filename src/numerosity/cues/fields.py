@@ -53,11 +53,17 @@ def without_surround(
     result = np.empty_like(pixels)
     result[:] = fields[0].colour
     for field in fields:
-        within = ndimage.minimum_filter(field.inside, 7, mode="constant")  # clear of the field's own soft edge
+        within = _inset(field.inside, 1)
         result[field.box][within] = pixels[field.box][within]
     first = fields[0]
     samples = pixels[first.box][::3, ::3][first.inside[::3, ::3]]
     return result, Background(first.colour, first.noise, first.noise <= 20 and not is_shaded(samples, first.colour))
+
+
+def _inset(inside: np.ndarray, margins: int) -> np.ndarray:
+    """Clear of a field's soft edge. The margin for that is 3 px, or more in a large photograph."""
+    margin = max(3, max(inside.shape) // 150)
+    return ndimage.minimum_filter(inside, 2 * margins * margin + 1, mode="constant")
 
 
 def _fields_among_blobs(pixels: np.ndarray, runs: np.ndarray, blobs: np.ndarray, colours: np.ndarray) -> list[_Field]:
@@ -153,8 +159,8 @@ def _field_in(pixels: np.ndarray, box: Box, colour: np.ndarray, noise: int) -> _
     if is_field_colour[inside].mean() <= 0.5:
         return None
     # Near the field's edge only a strong mark counts, since JPEG leaves faint ringing there.
-    is_mark = (levels > 8 + 3 * noise) & ndimage.minimum_filter(inside, 21, mode="constant")
-    is_mark |= (levels > 48 + 2 * noise) & ndimage.minimum_filter(inside, 7, mode="constant")
+    is_mark = (levels > 8 + 3 * noise) & _inset(inside, 3)
+    is_mark |= (levels > 48 + 2 * noise) & _inset(inside, 1)
     marks = np.bincount(ndimage.label(is_mark)[0].ravel())[1:]
     return _Field(colour, noise, box, inside, marks[marks >= 6], is_convex, _has_four_corners(corners))
 

@@ -8,23 +8,32 @@ _SAME_COLOUR = 56  # levels, in the channel that differs most
 _MOST_LENDERS = 200
 
 
-@kernel
 def full_strength(colours: np.ndarray, background: np.ndarray, has_body: np.ndarray, is_item: np.ndarray) -> np.ndarray:
     """Tiny items and thin strokes may cover no pixel wholly, so they borrow the strongest colour of their hue."""
     thin = np.flatnonzero(is_item & ~has_body)
     if not len(thin):
         return colours
     steps = colours - background
-    lengths = np.sqrt((steps**2).sum(axis=1)) + 1e-9
-    # Items with a body lend first, since their colour is sure. No length reaches 1,000.
+    lengths = np.linalg.norm(steps, axis=1) + 1e-9
+    # Items with a body lend first, since their colour is sure.
     lenders = np.flatnonzero(is_item)
-    lenders = lenders[np.argsort(lengths[lenders] + 1000 * has_body[lenders], kind="mergesort")[::-1][:_MOST_LENDERS]]
+    lenders = lenders[np.lexsort((lengths[lenders], has_body[lenders]))[::-1][:_MOST_LENDERS]]
+    return _borrow(colours, steps, lengths, thin, lenders)
+
+
+@kernel
+def _borrow(
+    colours: np.ndarray, steps: np.ndarray, lengths: np.ndarray, thin: np.ndarray, lenders: np.ndarray
+) -> np.ndarray:
     result = colours.copy()
     for blob in thin:
         for lender in lenders:
-            is_same_hue = (steps[blob] * steps[lender]).sum() > 0.97 * lengths[blob] * lengths[lender]
-            if is_same_hue and lengths[lender] > 0.85 * lengths[blob]:
-                result[blob] = colours[lender]
+            product = 0.0
+            for channel in range(colours.shape[1]):
+                product += steps[blob, channel] * steps[lender, channel]
+            if product > 0.97 * lengths[blob] * lengths[lender] and lengths[lender] > 0.85 * lengths[blob]:
+                for channel in range(colours.shape[1]):
+                    result[blob, channel] = colours[lender, channel]
                 break
     return result
 

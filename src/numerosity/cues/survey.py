@@ -154,6 +154,9 @@ class Survey:
             facts["touching"] += facts["dented"]
         if np.nansum(facts["elongated"]) <= total / 6:
             facts["touching"] += facts["oversized"]
+        # If next to no circle stands alone, each item may be made of circles, as a snowman is.
+        if total >= 8 and np.nansum(facts["overlapping"]) > 0.9 * total:
+            facts["parts"] += facts["overlapping"]
         on_field = np.array(["field" in kinds for kinds in self._aside], dtype=bool)
         may_be_blank = (facts["count"] == 1) & (facts["area"] > LEAST_FIELD * facts["width"] * facts["height"])
         may_be_blank &= ~on_field[:, None] & (on_field.sum() > len(on_field) / 2)

@@ -9,7 +9,6 @@ _LEAST_LETTERS = 4
 _LEAST_HEIGHT = 5  # px
 
 
-@kernel
 def find_text(blobs: np.ndarray) -> np.ndarray:
     """Which blobs are letters or punctuation.
 
@@ -17,25 +16,42 @@ def find_text(blobs: np.ndarray) -> np.ndarray:
     scattered are items, and so is a row of equal shapes.
     """
     is_text = np.zeros(len(blobs), dtype=np.bool_)
-    candidates = np.array([index for index in np.argsort(blobs[:, LEFT]) if _may_be_letter(blobs[index])])
-    is_taken = np.zeros(len(candidates), dtype=np.bool_)
-    row = np.empty(len(candidates), dtype=np.int64)
-    for first in range(len(candidates)):
-        if is_taken[first]:
-            continue
-        row[0], size = candidates[first], 1
-        for place in range(first + 1, len(candidates)):
-            last, blob = blobs[row[size - 1]], blobs[candidates[place]]
-            if blob[LEFT] - last[RIGHT] > 3 * _height(last):
-                break
-            if not is_taken[place] and _follows(last, blob):
-                row[size] = candidates[place]
-                size += 1
-                is_taken[place] = True
-        if (size > 1 or _letters_in(blobs[row[0]]) > 1) and _is_line_of_text(blobs[row[:size]]):
-            is_text[row[:size]] = True
-            is_text |= _small_marks_beside(blobs[row[:size]], blobs)
+    row_numbers, row_count = _number_rows(blobs, blobs[:, LEFT].argsort())
+    for number in range(row_count):
+        row = blobs[row_numbers == number]
+        row = row[row[:, LEFT].argsort()]
+        if _is_line_of_text(row):
+            is_text |= (row_numbers == number) | _small_marks_beside(row, blobs)
     return is_text
+
+
+@kernel
+def _number_rows(blobs: np.ndarray, left_to_right: np.ndarray) -> tuple[np.ndarray, int]:
+    """Chain possible letters into rows. Returns each blob's row, or -1 if that is too short, and how many there are."""
+    is_free = np.array([_may_be_letter(blob) for blob in blobs])
+    row_numbers, row_count = np.full(len(blobs), -1), 0
+    row = np.empty(len(blobs), dtype=np.int64)
+    for place, first in enumerate(left_to_right):
+        if not is_free[first]:
+            continue
+        row[0], size, letters = first, 1, _letters_in(blobs[first])
+        for index in left_to_right[place + 1 :]:
+            last = blobs[row[size - 1]]
+            if blobs[index, LEFT] - last[RIGHT] > 3 * _height(last):
+                break
+            if is_free[index] and _follows(last, blobs[index]):
+                is_free[index] = False
+                row[size] = index
+                size += 1
+                letters += _letters_in(blobs[index])
+        has_branched = False
+        for index in row[:size]:
+            has_branched |= is_branched(blobs[index])
+        if letters >= _LEAST_LETTERS and has_branched:
+            for index in row[:size]:
+                row_numbers[index] = row_count
+            row_count += 1
+    return row_numbers, row_count
 
 
 @kernel
@@ -71,16 +87,14 @@ def _letters_in(blob: np.ndarray) -> int:
     return max(1, int(min(by_width, by_strokes))) if by_strokes > 2.2 else 1
 
 
-@kernel
 def _is_line_of_text(row: np.ndarray) -> bool:
     heights, widths = row[:, BOTTOM] - row[:, TOP], row[:, RIGHT] - row[:, LEFT]
     height = np.median(heights)
-    letters = branched = stroked = 0
+    letters = stroked = 0
     for blob in row:
         letters += _letters_in(blob)
-        branched += is_branched(blob)
         stroked += is_branched(blob) or blob[AREA] < 0.35 * _height(blob) * blob[RUNS]  # its runs are short
-    if letters < _LEAST_LETTERS or not branched or stroked < 0.6 * len(row):
+    if stroked < 0.6 * len(row):
         return False
     if letters >= 2 * len(row):  # whole words, whose descenders hide the baseline
         return True
@@ -95,10 +109,10 @@ def _is_line_of_text(row: np.ndarray) -> bool:
     aspects = widths / heights
     is_varied = aspects.max() > 1.2 * aspects.min() or row[:, AREA].max() > 1.3 * row[:, AREA].min()
     is_lettering = np.median(aspects) < 0.92 or len(row) >= 7 or letters > len(row)
-    return on_baseline >= max(0.6 * len(row), min(len(row), 4)) and is_closely_set and is_varied and is_lettering
+    is_level = on_baseline >= max(0.6 * len(row), min(len(row), 4))
+    return bool(is_level and is_closely_set and is_varied and is_lettering)
 
 
-@kernel
 def _small_marks_beside(row: np.ndarray, blobs: np.ndarray) -> np.ndarray:
     """Dots, accents and punctuation, and any letter within the line that was taken for a solid shape."""
     height = np.median(row[:, BOTTOM] - row[:, TOP])
