@@ -69,7 +69,8 @@ def _encode(chart: Chart, folder: Path | None) -> str:
     with style(), ignoring_warnings(UserWarning, "Glyph .* missing"):
         figure = chart.draw()
         # Lay the figure out once, where each save would draw it twice to do so.
-        if engine := figure.get_layout_engine():
+        engine = figure.get_layout_engine()
+        if engine:
             engine.execute(figure)
         figure.set_layout_engine(None)
         figure.savefig(svg, format="svg", metadata={"Date": None})
