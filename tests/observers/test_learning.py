@@ -110,13 +110,16 @@ def test_a_diverging_loss_is_named():
         learner_of("mlp", optimizer="sgd", learning_rate=1e20, steps=5).learn(lesson(), lesson())
 
 
-@pytest.mark.parametrize(("model", "width"), [("timm:test_vit", 64), ("torchvision:resnet18", 512), ("mlp", 256)])
+@pytest.mark.parametrize(
+    ("model", "width"), [("timm:vit_tiny_patch16_224", 192), ("torchvision:resnet18", 512), ("mlp", 256)]
+)
 def test_the_classifier_comes_off(model, width):
     assert Encoder(NetworkSettings(model, untrained=True, size=48), 0).width == width
 
 
 def test_a_patch_embedding_stays_in_float32():
-    encoder, kinds = Encoder(NetworkSettings("timm:test_vit", untrained=True, size=48, precision="bf16"), 0), []
+    encoder = Encoder(NetworkSettings("timm:vit_tiny_patch16_224", untrained=True, size=48, precision="bf16"), 0)
+    kinds = []
     for part in (encoder.body.patch_embed.proj, encoder.body.blocks[0].mlp.fc1):
         part.register_forward_hook(lambda _, __, output: kinds.append(output.dtype))
     encoder.embed(lesson().images[:2])

@@ -47,7 +47,7 @@ def assert_records(model, layer, expected):
 
 def backbone():
     torch.manual_seed(0)
-    return timm.create_model("test_resnet", zero_init_last=False).eval()
+    return timm.create_model("resnet10t", zero_init_last=False).eval()
 
 
 class Wrapper(nn.Module):
@@ -65,7 +65,7 @@ class Wrapper(nn.Module):
         (IMAGENET, lambda batch: batch),
         (lambda batch: batch * 2 - 1, lambda batch: batch),
         (lambda batch: IMAGENET(batch / 255), lambda batch: batch * 255),
-        (nn.Identity(), lambda batch: (batch - 0.5) / 0.5),
+        (nn.Identity(), IMAGENET),
     ],
     ids=["module", "arithmetic", "bytes", "none"],
 )
@@ -83,6 +83,12 @@ def test_a_subclass_that_normalises_is_not_normalised_again():
             return super().forward(IMAGENET(images))
 
     assert Model(asked(Net("1_1"), size=64)).inputs.std == (1,)
+
+
+def test_normalisation_inside_a_librarys_model_is_found():
+    module = backbone()
+    module.conv1.insert(0, IMAGENET)
+    assert Model(asked(module, size=64)).inputs.std == (1,)
 
 
 @pytest.mark.parametrize("fixed_size", [None, (96, 96)], ids=["faster-rcnn", "ssd"])
@@ -183,11 +189,11 @@ def test_a_masked_autoencoder_sees_all_patches_in_order():
 def test_a_timm_model_through_transformers(tmp_path):
     module = backbone()
     save_file(module.state_dict(), tmp_path / "model.safetensors")
-    config = {"architecture": "test_resnet", "num_classes": 1000, "pretrained_cfg": module.pretrained_cfg}
+    config = {"architecture": "resnet10t", "num_classes": 1000, "pretrained_cfg": module.pretrained_cfg}
     (tmp_path / "config.json").write_text(json.dumps(config))
     model = Model(asked(f"hf:{tmp_path}"))
-    assert model.size == 160
-    assert_records(model, "timm_model.layer4", module.forward_features((pixels(160) - 0.5) / 0.5))
+    assert model.size == 176
+    assert_records(model, "timm_model.layer4", module.forward_features(IMAGENET(pixels(176))))
 
 
 def test_clip_from_a_configuration_ends_in_its_projected_embedding(tmp_path):

@@ -276,8 +276,7 @@ def test_the_report_says_what_was_done_to_the_model(tmp_path):
 @pytest.mark.parametrize(
     "family",
     [
-        "timm:test_convnext",
-        "timm:test_vit",
+        "timm:efficientvit_b0",
         "torchvision:shufflenet_v2_x0_5",
         "transformers:siglip",
         "transformers:bert",

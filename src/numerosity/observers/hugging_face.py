@@ -39,7 +39,9 @@ def load(name: str, pretrained: bool) -> tuple[nn.Module, set[str]]:
         module, loading = loader.from_pretrained(
             name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
         )
-    return module, set(loading["missing_keys"])
+    # transformers 4 gives their names as the file would have them, under the prefix of a model with a head.
+    missing = set(loading["missing_keys"])
+    return module, missing | {key.removeprefix(f"{module.base_model_prefix}.") for key in missing}
 
 
 def is_from_transformers(module: nn.Module) -> bool:

@@ -18,6 +18,8 @@ from numerosity.observers.settings import SIZES, NetworkSettings
 from numerosity.observers.sources import Source
 from numerosity.observers.tracing import first_tensor
 
+_LIBRARY_CODE = ("torch.", "timm.", "torchvision.models.", "torchvision.ops.", "transformers.")
+
 
 class Inputs:
     """Call it on grey or colour images to get the model's input."""
@@ -61,7 +63,7 @@ def fit_layout(source: Source, settings: NetworkSettings, device: torch.device) 
             f"Give --size {SIZES[0]} or more, if the model can take that."
         )
     if layout.is_clip:
-        source.notes.append(f"It takes video, so each stimulus was a still clip of {layout.frames} frames.")
+        source.notes.append(f"The model takes video, so each stimulus was a still clip of {layout.frames} frames.")
     return layout
 
 
@@ -76,8 +78,7 @@ def choose_inputs(source: Source, layout: Layout, settings: NetworkSettings, dev
         takes_bytes = 0.5 / 255 < wrapper_gain < 10 / 255
         normalisation = BYTE_RANGE if takes_bytes else UNIT_RANGE
         source.notes.append(
-            f"The model changes pixel values itself before its {type(source.backbone).__name__}, "
-            f"so it was given values from 0 to {255 if takes_bytes else 1}."
+            f"The model changes pixel values itself, so it was given values from 0 to {255 if takes_bytes else 1}."
         )
     return Inputs(layout, normalisation, device)
 
@@ -106,6 +107,11 @@ def _gain_of_wrapper(source: Source, layout: Layout, device: torch.device) -> fl
         # A wrapper may call parts of the backbone, and never the backbone itself.
         for part in _entrances(source):
             hooks.enter_context(part.register_forward_pre_hook(note, with_kwargs=True))
+        for part in source.module.modules():
+            # GoogLeNet and Inception convert from ImageNet's normalisation, which they therefore still need.
+            if getattr(part, "transform_input", None) is True:
+                part.transform_input = False  # type: ignore[assignment]
+                hooks.callback(setattr, part, "transform_input", True)
         for level in levels:
             with suppress(_ReachedBackbone), seeded(0, device, source.module):
                 source.run(layout.filled_with(torch.tensor(float(level), device=device), 2))
@@ -121,8 +127,7 @@ def _entrances(source: Source) -> list[torch.nn.Module]:
     convolutions = [
         part for part in source.module.modules() if isinstance(part, torch.nn.Conv2d) and part.out_channels > 3
     ]
-    # A user's subclass may normalise in its own `forward`, and a model that was taken apart has lost its top.
-    is_library_code = type(backbone).forward.__module__.startswith(("timm.", "torchvision.", "transformers."))
-    if not is_library_code:
+    # A user may also normalise in a subclass, or in a module that was put inside the backbone.
+    if not all(getattr(part.forward, "__module__", "").startswith(_LIBRARY_CODE) for part in backbone.modules()):
         return [*convolutions]
     return [*backbone.modules(), *convolutions]

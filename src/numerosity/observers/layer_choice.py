@@ -55,9 +55,9 @@ class LayerChoice:
         if constant:
             notes.append(f"Recorded, though responding alike to different images: {', '.join(constant)}.")
         if any(call.is_noisy for call in calls.values()):
-            notes.append("Its responses are noisy even in evaluation mode. The noise followed the seed.")
+            notes.append("The model is noisy even in evaluation mode. The noise followed the seed.")
         if any(call.mixes_images for call in calls.values()):
-            notes.append("Its response to an image depends on the rest of the batch, so each image was shown alone.")
+            notes.append("The model mixes the images of a batch, so each image was shown alone.")
         return names, notes
 
     def _resolve(self, name: str) -> str:

@@ -25,7 +25,7 @@ from numerosity.observers.settings import NetworkSettings
 from numerosity.observers.sources import build
 from numerosity.observers.survey import Call, survey
 
-_NO_WEIGHTS = "Its recorded layers rest on no weights that could be drawn at random"
+_NO_WEIGHTS = "The recorded layers rest on no weights that could be drawn at random"
 
 
 class Model:
@@ -89,7 +89,7 @@ class Model:
             digest.update(responses.tobytes())
         notes = self._source.notes + self._layer_notes
         if not self.has_twin:
-            notes.append(f"{_NO_WEIGHTS}, so it has no untrained twin.")
+            notes.append(f"{_NO_WEIGHTS}, so there is no untrained twin.")
         facts = {
             "name": settings.name,
             "weights": settings.weights_kind,

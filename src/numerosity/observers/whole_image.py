@@ -25,7 +25,7 @@ def turn_off_masking(source: Source) -> None:
         # Hiera's method of this name takes pixels, and runs only in its pretraining model.
         if callable(masking) and "pixel_values" not in inspect.signature(masking).parameters:
             part.random_masking = _keep_all_patches  # type: ignore[assignment]
-            source.notes.append("Its random masking was turned off, so it saw all patches, in order.")
+            source.notes.append("The model's random masking was turned off, so it saw all patches, in order.")
 
 
 def _keep_all_patches(patches: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
@@ -47,7 +47,7 @@ def turn_off_resizing(source: Source, size: int | None, device: torch.device) ->
         else:
             trained_size = transform.size if isinstance(transform.size, int) else transform.size[-1]
             transform.forward = _unchanged
-            source.notes.append(f"Its own {kind} was turned off.")
+            source.notes.append(f"The model's own {kind} was turned off.")
         source.preprocessing = replace(source.preprocessing, size=trained_size)
 
 
