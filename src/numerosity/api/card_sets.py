@@ -21,8 +21,10 @@ from numerosity.designs.building import build
 from numerosity.designs.reading import DesignLike, preset_names, read_design
 from numerosity.errors import InputError, names_in, require_choice, suggestion
 from numerosity.options import Settings
+from numerosity.readers.columns import column_key
+from numerosity.readers.image_table import read_image_table
+from numerosity.readers.tables import TABLE_ENDINGS as ENDINGS
 from numerosity.results.spacing import spaced
-from numerosity.runs.sheets import ENDINGS, column_key
 from numerosity.tasks.conditioning import Conditioning
 
 Samples = tuple[pd.DataFrame, dict[str, np.ndarray]]
@@ -137,7 +139,7 @@ def _from_files(path: Path, reading: Reading, band: str, seed: int, progress: bo
     columns = parse_columns(names_in(reading.column) if isinstance(reading.column, str) else reading.column)
     folder = path if path.is_dir() else path.parent
     index = FileIndex(find_images(folder))
-    of_counts = not path.is_dir() and (reading.panels == 2 or index.read(path)[1].shape[1] == 1)
+    of_counts = not path.is_dir() and (reading.panels == 2 or read_image_table(path, index)[1].shape[1] == 1)
     own_tables = [own for own in sorted(folder.iterdir()) if own.name.lower() in [f"pairs{end}" for end in ENDINGS]]
     table = next(iter(own_tables), None) if path.is_dir() else path
     listed = stated_pairs(folder, index, table, columns) if table and not of_counts and reading.panels == 1 else None
@@ -167,7 +169,7 @@ def _from_files(path: Path, reading: Reading, band: str, seed: int, progress: bo
         rows = pd.Index(images["file"]).get_indexer(np.append(index.files, "")[listed.ravel()]).reshape(-1, 2)
         if lost := (rows < 0).any(axis=1).sum():
             problems.append(f"{lost:,} listed pairs lack a readable image, and are left out.")
-        if table and not stated and labels.isna().all() and index.read(table)[0].shape[1] > 2:
+        if table and not stated and labels.isna().all() and read_image_table(table, index)[0].shape[1] > 2:
             problems.append(
                 f"{table.name} has no count_a and count_b, so counts are from the pixels. To use its own, add "
                 "--set column=count_a=NAME,count_b=NAME."
@@ -192,7 +194,7 @@ def _from_files(path: Path, reading: Reading, band: str, seed: int, progress: bo
 
 def _counts_in_pairs(path: Path, index: FileIndex, listed: np.ndarray, columns: Mapping[str, str]) -> dict[str, float]:
     """Each file's intended count, if the table of pairs has `count_a` and `count_b`."""
-    table, found = index.read(path)
+    table, found = read_image_table(path, index)
     keys, counts = [column_key(name) for name in table.columns], dict[str, float]()
     for files, role in zip(listed.T, ("count_a", "count_b"), strict=True):
         if (key := column_key(columns.get(role, role))) not in keys:

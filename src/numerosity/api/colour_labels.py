@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, spatial
 
-from numerosity.api.column_names import COUNT_WORDS
 from numerosity.cues.survey import COLOURS, Survey
-from numerosity.runs.sheets import column_key
+from numerosity.readers.columns import COUNT_WORDS, column_key
 
 _RGB = COLOURS | {
     "dark": (64, 64, 64), "light": (192, 192, 192), "magenta": (255, 0, 255), "pink": (255, 150, 200),

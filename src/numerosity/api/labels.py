@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from numerosity.api.colour_labels import COLOUR_ROLES, colour_in
-from numerosity.api.column_names import COUNT_WORDS
 from numerosity.errors import InputError, suggestion
-from numerosity.runs import cells, sheets
-from numerosity.runs.sheets import column_key, read_sheet
+from numerosity.readers import cells
+from numerosity.readers.columns import COUNT_WORDS, column_key
+from numerosity.readers.file_index import FileIndex
+from numerosity.readers.image_table import read_image_table
+from numerosity.readers.tables import TABLE_ENDINGS
 
 _SIDES = (("a", "left", "l", "1", "top"), ("b", "right", "r", "2", "bottom"))
 _MOST_ITEMS = 1_000_000
@@ -32,49 +34,11 @@ class Labels:
     by_colour: dict[str, np.ndarray] = field(default_factory=dict)  # for each colour, (files,) counts
 
 
-class FileIndex:
-    """Finds a file by its path, or by as much of the end of it as is unique, in any letter case."""
-
-    def __init__(self, files: Sequence[str]) -> None:
-        self.files = files
-        self._found: dict[str, int] = {}
-        for index, file in enumerate(files):
-            for tail in self._tails(file):
-                for key in {tail, tail.rpartition(".")[0]}:
-                    self._found[key] = -1 if key in self._found else index
-        self._found |= {file.lower(): index for index, file in enumerate(files)}
-        self._exact = {file: index for index, file in enumerate(files)}
-
-    @staticmethod
-    def _tails(path: str) -> Iterator[str]:
-        parts = path.lower().replace("\\", "/").split("/")
-        return ("/".join(parts[at:]) for at in range(len(parts)))
-
-    def find(self, cell: str) -> int:
-        """-1 for no file, or for several."""
-        cell = cell if cell in self._exact else cell.removeprefix("'")
-        if cell in self._exact:
-            return self._exact[cell]
-        return next((self._found[tail] for tail in self._tails(cell) if tail in self._found), -1)
-
-    def read(self, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The table, and for its columns of file names each cell's file, the fullest column first."""
-        table = read_sheet(path, lambda cell: self.find(cell) >= 0)
-        if table.empty:
-            raise InputError(f"{path} names none of the images. It needs a column of their file names.")
-        found = table.map(self.find).set_axis(range(table.shape[1]), axis=1)
-        # Where images are named 1.png, 2.png and so on, a column of counts would pass for names.
-        has_endings = table.map(lambda cell: not cell.isdigit()).to_numpy() & (found >= 0).to_numpy()
-        rank = pd.DataFrame({"named": has_endings.any(axis=0), "files": found.where(found >= 0).nunique()})
-        rank = rank[(rank["files"] > 0) & (rank["named"] == rank["named"].any())]
-        return table, found[rank.sort_values("files", ascending=False, kind="stable").index]
-
-
 def _tables_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in sheets.ENDINGS and not path.name.startswith((".", "~"))
+        if path.suffix.lower() in TABLE_ENDINGS and not path.name.startswith((".", "~"))
     )
 
 
@@ -82,7 +46,7 @@ def stated_labels(
     folder: Path, index: FileIndex, counts: str, panels: int, columns: Mapping[str, str]
 ) -> Labels | None:
     """Labels that can be had before any image is read, so that a bad table is refused at once."""
-    if counts.lower().endswith(sheets.ENDINGS):
+    if counts.lower().endswith(TABLE_ENDINGS):
         return _from_table(Path(counts), index, panels, columns)
     if counts == "auto":
         return _from_any_table(folder, index, panels, columns)
@@ -139,7 +103,7 @@ def _from_pattern(pattern: str, files: Sequence[str], panels: int) -> Labels:
 
 
 def _from_table(path: Path, index: FileIndex, panels: int, columns: Mapping[str, str]) -> Labels:
-    table, found = index.read(path)
+    table, found = read_image_table(path, index)
     files = found.iloc[:, 0].to_numpy()
     table, files = table[files >= 0], files[files >= 0]
     counts = np.full((len(index.files), panels), np.nan)
@@ -292,7 +256,7 @@ def stated_pairs(
     """(pairs, 2) files, with -1 for one that the folder lacks. A `pairs.csv` in the folder is used unasked."""
     path = Path(pairs) if pairs else folder / "pairs.csv"
     try:
-        table, found = index.read(path)
+        table, found = read_image_table(path, index)
     except InputError:
         if pairs:
             raise

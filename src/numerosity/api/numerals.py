@@ -19,7 +19,9 @@ from PIL import Image, ImageOps
 from numerosity.api.labels import FileIndex, Labels, labels_in_names, stated_labels
 from numerosity.cues.files import find_images, read_pixels
 from numerosity.errors import InputError, first_line
-from numerosity.runs import sheets
+from numerosity.readers.columns import column_key
+from numerosity.readers.image_table import read_image_table
+from numerosity.readers.tables import TABLE_ENDINGS
 
 MNIST_URL = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 MNIST_MD5 = {
@@ -181,9 +183,9 @@ def _stated(folder: Path, files: list[str], labels: str, column: str | None) -> 
     """Labels from a table or a pattern."""
     index, listing = FileIndex(files), []
     for path in sorted(folder.iterdir()) if labels == "auto" else [Path(labels)]:
-        if path.name.lower().endswith(sheets.ENDINGS) and not path.name.startswith((".", "~")):
+        if path.name.lower().endswith(TABLE_ENDINGS) and not path.name.startswith((".", "~")):
             with suppress(InputError):  # a folder may hold any other table
-                keys = [sheets.column_key(name) for name in index.read(path)[0].columns]
+                keys = [column_key(name) for name in read_image_table(path, index)[0].columns]
                 column = column or next((name for name in _LABEL_COLUMNS if name in keys), None)
                 listing.append(str(path))
     # A table that lists the images must give their labels, or be refused: their names may hold any other number.

@@ -38,7 +38,9 @@ class HeaderSearch:
         """The first row with the most different words, where a wanted name counts double."""
         grid = [[cell for cell in row[:_WIDEST_HEADER] if len(cell) <= _LONGEST_NAME] for row in grid]
         candidates = [self._as_header(number, row) for number, row in enumerate(grid[: self._end_of_titles(grid)])]
-        candidates = [header for header in candidates if header.words]
+        # Above several columns, a row with one word is a title.
+        fewest_words = 2 if any(sum(map(bool, row)) > 1 for row in grid) else 1
+        candidates = [header for header in candidates if header.words >= fewest_words or header.wanted_names]
         return max(candidates, key=lambda header: header.words + header.wanted_names, default=Header(-1, 0, 0))
 
     def data_cells(self, grid: Grid) -> int:

@@ -62,8 +62,9 @@ def _measure(folder: Path, files: list[str], panels: int, show_progress: bool) -
 
     with progress(len(files), show_progress and len(files) > 500):
         survey = Survey(folder, files, panels, DEFAULT_BAND, None, band_is_absolute=False)
-    if survey.left_out:
-        place, reason = next(iter(survey.left_out.items()))
+    unmeasured = survey.left_out | survey.doubtful
+    if unmeasured:
+        place, reason = next(iter(unmeasured.items()))
         raise InputError(
             f"{folder / files[place]} cannot be measured: {reason}. Replace it, or drop its rows with --where."
         )

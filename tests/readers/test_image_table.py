@@ -1,6 +1,7 @@
 import pytest
 
-from numerosity.runs.sheets import read_sheet
+from numerosity.readers.file_index import FileIndex
+from numerosity.readers.image_table import read_image_table
 
 
 @pytest.mark.parametrize(
@@ -15,5 +16,5 @@ from numerosity.runs.sheets import read_sheet
 )
 def test_titles_and_units_do_not_take_the_headers_place(tmp_path, top):
     (tmp_path / "labels.csv").write_text(top + "a.png,3,20\nb.png,4,30\n")
-    table = read_sheet(tmp_path / "labels.csv", lambda cell: cell.endswith(".png"))
+    table, _ = read_image_table(tmp_path / "labels.csv", FileIndex(["a.png", "b.png"]))
     assert table.to_dict("list") == {"file": ["a.png", "b.png"], "count": ["3", "4"], "area": ["20", "30"]}
