@@ -52,9 +52,13 @@ def test_chick_neurons_match_r(outside_data):
     reference = pd.read_csv(outside_data / "reference" / "chick-anova.csv").set_index("neuron")
     assert len(reference) == 53
     for neuron, row in reference.iterrows():
-        own = spikes[spikes["neuron"] == neuron]
-        moments = CellMoments(5, own["control"].nunique(), 1)
-        moments.add(own[["spikes_stim"]].to_numpy(), own["numerosity"].to_numpy() - 1, pd.factorize(own["control"])[0])
+        trials_of_neuron = spikes[spikes["neuron"] == neuron]
+        moments = CellMoments(5, trials_of_neuron["control"].nunique(), 1)
+        moments.add(
+            trials_of_neuron[["spikes_stim"]].to_numpy(),
+            trials_of_neuron["numerosity"].to_numpy() - 1,
+            pd.factorize(trials_of_neuron["control"])[0],
+        )
         result = anova(moments)
         ours = [result.number.f[0], result.number.p[0], result.set.p[0], result.interaction.p[0]]
         assert ours == pytest.approx(list(row[["F_number", "p_number", "p_control", "p_interaction"]]), rel=1e-6)

@@ -174,10 +174,10 @@ def test_one_perfect_subject_words_and_empty_cells_are_no_obstacle(choices):
 @given(st.lists(st.booleans(), min_size=1, max_size=60), st.integers(1, 12), st.integers(0, 25))
 def test_trials_to_criterion_match_counting_by_hand(correct, window, least):
     ends = [n for n in range(max(window, least), len(correct) + 1) if 5 * sum(correct[n - window : n]) >= 4 * window]
-    found = trials_to_criterion(
+    reached = trials_to_criterion(
         pd.DataFrame({"subject": "a", "correct": correct}), Criterion(window=window, least=least)
     )
-    assert found["trials_to_criterion"].fillna(0).item() == (ends[0] if ends else 0)
+    assert reached["trials_to_criterion"].fillna(0).item() == (ends[0] if ends else 0)
 
 
 def test_guessers_meet_the_criterion_as_often_as_arithmetic_says():

@@ -61,7 +61,7 @@ def test_neurons_that_follow_ink_share_one_curve_and_lose_it_at_equal_ink():
     assert reliability["split_half"] > 0.95
     assert abs(reliability["own_split_half"]) < 0.1
     assert decoding(*pair)["rho_ink"].item() > 0.99
-    _, adjusted, _ = describe([own.at_equal_ink() for own in pair])
+    _, adjusted, _ = describe([sample.at_equal_ink() for sample in pair])
     assert abs(adjusted["split_half"]) < 0.1
 
 

@@ -75,11 +75,11 @@ def test_bees_learn_either_rule_by_the_cue_and_follow_it_against_number(rule, ar
     training = np.transpose(np.triu_indices(4, 1))
     experiment = Experiment(training, {"learning": training, "opposite": np.array([[3, 4]])})
     random = np.random.default_rng(0)
-    found = condition([experiment], cards, rule, Conditioning(cue="area"), random)
-    assert found.tests["learning"].followed.mean() > 0.75 > 0.25 > found.tests["opposite"].followed.mean()
-    for correct, trials in zip(found.correct, found.trials_to_criterion.astype(int), strict=True):
+    outcome = condition([experiment], cards, rule, Conditioning(cue="area"), random)
+    assert outcome.tests["learning"].followed.mean() > 0.75 > 0.25 > outcome.tests["opposite"].followed.mean()
+    for correct, trials in zip(outcome.correct, outcome.trials_to_criterion.astype(int), strict=True):
         assert trials >= 20 and correct[trials - 10 : trials].sum() >= 8 and np.isnan(correct[trials:]).all()
-    table = trial_table(found, rule, cards, random)
+    table = trial_table(outcome, rule, cards, random)
     chose_more = (table["choice"] == "b") == (table["count_b"] > table["count_a"])
     assert (table["correct"] == (chose_more == (rule == "more"))).all()
 
@@ -90,6 +90,14 @@ def test_the_rank_tests_agree_with_scipy(scores):
     ours = against_chance(np.array(scores * 2) / 20)
     assert (abs(ours["z"]), ours["p"]) == pytest.approx((abs(theirs.zstatistic), theirs.pvalue))
     assert against_chance(1 - np.array(scores * 2) / 20)["z"] == pytest.approx(-ours["z"])
-    groups = [np.array(own) / 20 for own in (scores[:5], scores[5:], [1, 7, 7])]
+    groups = [np.array(group) / 20 for group in (scores[:5], scores[5:], [1, 7, 7])]
     between = between_conditions(groups)
     assert (between["chi2"], between["p"]) == pytest.approx(tuple(stats.kruskal(*groups)))
+
+
+def test_rank_tests_give_the_values_worked_out_by_hand():
+    # The signed ranks are -1, 2 and 3, and the subject at chance is left out.
+    assert against_chance(np.array([0.4, 0.5, 0.7, 0.8]))["z"] == pytest.approx(4 / np.sqrt(14))
+    assert between_conditions([np.array([0.1, 0.2]), np.array([0.3, 0.4])])["chi2"] == pytest.approx(3 * 4 / 5)
+    at_chance = np.full(4, 0.5)
+    assert against_chance(at_chance)["p"] == between_conditions([at_chance, at_chance])["p"] == 1

@@ -55,8 +55,8 @@ def test_impulses_are_bernoulli():
     impulses = network(size=2, duration=100_000).impulses(image)
     assert not impulses[:, 0].any()
     for sent, grey in zip(impulses.T[1:], (1, 128, 255), strict=True):
-        for own in (sent, sent[1:][sent[:-1]], sent[impulses[:, 3 if grey < 255 else 2]]):
-            assert stats.binomtest(int(own.sum()), len(own), 0.2 * grey / 255).pvalue > 0.001
+        for train in (sent, sent[1:][sent[:-1]], sent[impulses[:, 3 if grey < 255 else 2]]):
+            assert stats.binomtest(int(train.sum()), len(train), 0.2 * grey / 255).pvalue > 0.001
     assert network(size=2, impulse_probability=1).impulses(image)[:, 3].all()
 
 
@@ -78,7 +78,7 @@ def test_spike_times_add_up_to_the_rates_and_respect_darkness_and_refractory_tim
     assert not spikes["input"][:, image.ravel() == 0].any()
     for name, fired in spikes.items():
         assert np.array_equal(4 * fired.sum(axis=0), rates[name][0])
-        assert all(np.diff(np.flatnonzero(own)).min(initial=99) >= refractory for own in fired.T)
+        assert all(np.diff(np.flatnonzero(train)).min(initial=99) >= refractory for train in fired.T)
 
 
 @pytest.mark.parametrize("connections", ["redrawn", "fixed"])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import numerosity
-from numerosity.analysis.formula import read_formula
+from numerosity.analysis.mixed.formula import read_formula
 from numerosity.designs.reading import preset_text
 
 PIECES = [b"", b",", b";", b"\t", b"\n", b"\r", b'"', b"'", b"\0", b"\xff", b"-", b".", b"0", b"1e999", b"nan", b"inf"]

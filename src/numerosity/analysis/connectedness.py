@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from numerosity.analysis.gaussian import fit_gaussians, unit_range
+from numerosity.analysis.gaussian import GaussianFit, fit_gaussians, unit_range
 from numerosity.analysis.tuning import Selection, curve_table
 from numerosity.kernels import kernel
 from numerosity.results.tables import Tables, labelled, stacked
@@ -37,10 +37,10 @@ class GroupSums:
         self.counts = np.zeros(self.sums.shape[:3])
 
     def add(self, responses: np.ndarray, numerosity: np.ndarray, in_set: np.ndarray, repeat: np.ndarray) -> None:
-        where = (repeat % len(self.sums), numerosity, in_set)
+        cells = (repeat % len(self.sums), numerosity, in_set)
         pooled = _pool(responses, self.selection.units, self.selection.preferred, self.sums.shape[-1])
-        np.add.at(self.sums, where, pooled)
-        np.add.at(self.counts, where, 1)
+        np.add.at(self.sums, cells, pooled)
+        np.add.at(self.counts, cells, 1)
 
     def curves(self, weights: np.ndarray) -> np.ndarray:
         """(samples, set, preferred, numerosity) mean responses, for (samples, block, numerosity) weights."""
@@ -51,8 +51,9 @@ class GroupSums:
 
 
 @kernel
-def _pool(responses: np.ndarray, units: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    pooled = np.zeros((count, len(responses)))
+def _pool(responses: np.ndarray, units: np.ndarray, groups: np.ndarray, group_count: int) -> np.ndarray:
+    """(images, groups): the responses summed over the units of each group."""
+    pooled = np.zeros((group_count, len(responses)))
     for index, unit in enumerate(units):
         for image in range(len(responses)):
             pooled[groups[index], image] += responses[image, unit]
@@ -65,61 +66,78 @@ def describe_connectedness(sums: Mapping[str, GroupSums], numerosities: np.ndarr
     `sums` is keyed by the set that chose the units. Intervals resample the displays, with the three versions
     of a display kept together. They do not resample the choice of units.
     """
-    blocks = len(sums[PLAIN].sums)
-    draws = np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), (RESAMPLES, len(numerosities)))
-    weights = np.concatenate([np.ones((1, blocks, len(numerosities))), draws.transpose(0, 2, 1)])
+    weights = _bootstrap_weights(len(sums[PLAIN].sums), len(numerosities), seed)
     estimates, passes, parts = {}, {}, []
-    for chosen_on, own in sums.items():
-        curves = own.curves(weights)
-        scaled = unit_range(curves)
-        fit = fit_gaussians(np.log2(numerosities), scaled)
-        estimates[chosen_on] = 2**fit.centre
-        sizes = own.selection.group_sizes()
+    for chosen_on, group_sums in sums.items():
+        curves = group_sums.curves(weights)
+        fit = fit_gaussians(np.log2(numerosities), unit_range(curves))
+        estimates[chosen_on] = 2**fit.centre  # (sample, set, preference), in dots
         check = _check(numerosities, estimates[chosen_on][0, SETS.index(chosen_on)])
         passes[chosen_on] = check["passes"]
-        check = {"selective_share": own.selection.share} | check
-        parts.append(labelled({"connectedness_checks": pd.DataFrame([check])}, chosen_on=chosen_on))
-        for index, name in enumerate(SETS):
-            preferences = pd.DataFrame(
-                {
-                    "preferred_numerosity": numerosities,
-                    "units": sizes,
-                    "estimated": estimates[chosen_on][0, index],
-                    "sigma_log2": fit.sigma[0, index],
-                    "sigma_linear": fit_gaussians(numerosities, scaled[0, index]).sigma,
-                    "r_squared": fit.r_squared[0, index],
-                }
-            )
-            table = curve_table(numerosities, sizes, response=curves[0, index], scaled=scaled[0, index])
-            tables = {"connectedness_preferences": preferences[sizes > 0], "connectedness_curves": table}
+        checks = pd.DataFrame([{"selective_share": group_sums.selection.share} | check])
+        parts.append(labelled({"connectedness_checks": checks}, chosen_on=chosen_on))
+        for name, tables in _tables_by_set(numerosities, group_sums.selection.group_sizes(), curves[0], fit).items():
             parts.append(labelled(tables, chosen_on=chosen_on, set=name))
-    shifts = [
-        {"contrast": name, "passes": passes[chosen_on]}
-        | _shift(estimates[chosen_on][:, SETS.index(first)] - estimates[chosen_on][:, SETS.index(second)])
-        for name, (chosen_on, first, second) in CONTRASTS.items()
-    ]
+    shifts = []
+    for name, (chosen_on, first, second) in CONTRASTS.items():
+        differences = estimates[chosen_on][:, SETS.index(first)] - estimates[chosen_on][:, SETS.index(second)]
+        shifts.append({"contrast": name, "passes": passes[chosen_on]} | _shift(differences))
     return {"connectedness": pd.DataFrame(shifts)} | stacked(parts)
+
+
+def _bootstrap_weights(blocks: int, numerosities: int, seed: int) -> np.ndarray:
+    """(samples, block, numerosity): how often each block is drawn. The first sample is the observed one."""
+    draws = np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), (RESAMPLES, numerosities))
+    return np.concatenate([np.ones((1, blocks, numerosities)), draws.transpose(0, 2, 1)])
+
+
+def _tables_by_set(
+    numerosities: np.ndarray, sizes: np.ndarray, curves: np.ndarray, fit: GaussianFit
+) -> dict[str, Tables]:
+    """From the observed (set, preferred, numerosity) curves, and the fits on the log scale to all samples."""
+    tables = {}
+    for index, name in enumerate(SETS):
+        scaled = unit_range(curves[index])
+        preferences = pd.DataFrame(
+            {
+                "preferred_numerosity": numerosities,
+                "units": sizes,
+                "estimated": 2 ** fit.centre[0, index],
+                "sigma_log2": fit.sigma[0, index],
+                "sigma_linear": fit_gaussians(numerosities, scaled).sigma,
+                "r_squared": fit.r_squared[0, index],
+            }
+        )
+        tables[name] = {
+            "connectedness_preferences": preferences[sizes > 0],
+            "connectedness_curves": curve_table(numerosities, sizes, response=curves[index], scaled=scaled),
+        }
+    return tables
 
 
 def _check(discovered: np.ndarray, estimated: np.ndarray) -> dict[str, float | bool]:
     """Units that only rise or fall are estimated at an end of the range, where no shift can show."""
-    known = np.isfinite(estimated)
-    x, y = discovered[known], estimated[known]
-    correlation = np.corrcoef(x, y)[0, 1] if len(x) >= 3 and np.ptp(y) > 0 else np.nan
-    error = np.abs(x - y).mean() if len(x) else np.nan
-    passes = bool(len(x) >= LEAST_GROUPS and correlation >= LEAST_CORRELATION and error <= MOST_ERROR)
-    return {"groups": len(x), "correlation": correlation, "mean_error": error, "passes": passes}
+    is_fitted = np.isfinite(estimated)
+    discovered, estimated = discovered[is_fitted], estimated[is_fitted]
+    correlation = np.corrcoef(discovered, estimated)[0, 1] if len(discovered) >= 3 and np.ptp(estimated) > 0 else np.nan
+    error = np.abs(discovered - estimated).mean() if len(discovered) else np.nan
+    passes = bool(len(discovered) >= LEAST_GROUPS and correlation >= LEAST_CORRELATION and error <= MOST_ERROR)
+    return {"groups": len(discovered), "correlation": correlation, "mean_error": error, "passes": passes}
 
 
 def _shift(differences: np.ndarray) -> dict[str, float]:
-    """`differences` is (sample, preference), with the real sample first. d and p treat preferences as cases."""
+    """The mean shift in dots, with its 95% percentile bootstrap interval (Efron 1979).
+
+    `differences` is (sample, preference), with the observed sample first. Cohen's d is mean / SD over the n
+    preferences, and p is that of the two-sided paired t test, with t = d·√n.
+    """
     differences = differences[:, np.isfinite(differences[0])]
-    real = differences[0]
+    observed = differences[0]
     result = dict.fromkeys(("shift", "low", "high", "cohens_d", "p"), np.nan)
-    if len(real):
+    if len(observed):
         low, high = np.quantile(np.nan_to_num(differences[1:]).mean(axis=1), [0.025, 0.975])
-        result |= {"shift": real.mean(), "low": low, "high": high}
-    if len(real) > 1 and real.std() > 0:
-        d = real.mean() / real.std(ddof=1)
-        result |= {"cohens_d": d, "p": 2 * stats.t.sf(abs(d) * np.sqrt(len(real)), len(real) - 1)}
+        result |= {"shift": observed.mean(), "low": low, "high": high}
+    if len(observed) > 1 and observed.std() > 0:
+        d = observed.mean() / observed.std(ddof=1)
+        result |= {"cohens_d": d, "p": 2 * stats.t.sf(abs(d) * np.sqrt(len(observed)), len(observed) - 1)}
     return result

@@ -48,13 +48,14 @@ def _update(
     start: int,
     stop: int,
 ) -> None:
+    """Welford (1962): the nth value x, with d = x − mean, adds d/n to the mean and d²·(1 − 1/n) to the squares."""
     for first in range(start, stop, _TILE):
         last = min(first + _TILE, stop)
-        seen, squares = counts.copy(), within[first:last]
+        cell_sizes, squares = counts.copy(), within[first:last]
         for row, cell in enumerate(cells):
-            seen[cell] += 1
-            weight, mean, values = 1.0 / seen[cell], means[cell, first:last], responses[row, first:last]
+            cell_sizes[cell] += 1
+            weight, mean, values = 1.0 / cell_sizes[cell], means[cell, first:last], responses[row, first:last]
             for unit in range(last - first):
-                step = values[unit] - mean[unit]
-                mean[unit] += step * weight
-                squares[unit] += step * step * (1.0 - weight)
+                deviation = values[unit] - mean[unit]
+                mean[unit] += deviation * weight
+                squares[unit] += deviation * deviation * (1.0 - weight)

@@ -15,9 +15,12 @@ def shape_of(shares: np.ndarray, low_end: float, high_end: float) -> str:
     """From the share of `many` at each level, in rising order, and at the two anchors."""
     if (shares >= UNANIMOUS).all() or (shares <= 1 - UNANIMOUS + 1e-9).all():
         return ALL_OR_NONE
-    if high_end - low_end >= LEAST_RISE and (np.maximum.accumulate(shares) - shares).max() <= MOST_DIP + 1e-9:
+    largest_dip = (np.maximum.accumulate(shares) - shares).max()
+    if high_end - low_end >= LEAST_RISE and largest_dip <= MOST_DIP + 1e-9:
         return S_SHAPED
-    return INVERTED if low_end - high_end >= LEAST_RISE else FLAT
+    if low_end - high_end >= LEAST_RISE:
+        return INVERTED
+    return FLAT
 
 
 def transfer_tables(trials: pd.DataFrame, keys: list[str], seed: int) -> Tables:
@@ -27,26 +30,38 @@ def transfer_tables(trials: pd.DataFrame, keys: list[str], seed: int) -> Tables:
     """
     random, curves, rows = np.random.default_rng(seed), [], []
     cells = trials.groupby([*keys, "instance", "side", "level"], sort=False)["response"].agg(["sum", "size"])
-    for values, own in cells.groupby(keys, sort=False):
-        labels = dict(zip(keys, values, strict=True))
-        by_level = own.groupby(["instance", "level"]).sum().unstack("level")
-        shares, sizes = (by_level["sum"] / by_level["size"]).to_numpy(), by_level["size"].to_numpy()
-        by_side = own.groupby(["instance", "side"]).sum()
-        ends = (by_side["sum"] / by_side["size"]).unstack("side").reindex(columns=[-1, 1]).to_numpy()
-        # Networks are resampled, and then each one's images.
-        drawn = random.integers(len(shares), size=(_RESAMPLES, len(shares)))
-        low, high = np.quantile(
-            (random.binomial(sizes[drawn], shares[drawn]) / sizes[drawn]).mean(1), [0.025, 0.975], 0
-        )
-        curves.append(
-            pd.DataFrame(labels | {"level": by_level["sum"].columns, "share": shares.mean(0), "low": low, "high": high})
-        )
-        few, many = ends.mean(axis=0)
-        each = [shape_of(curve, *own_ends) for curve, own_ends in zip(shares, ends, strict=True)]
-        rows.append(
-            labels
-            | {"networks": len(shares), "error_few": 100 * few, "error_many": 100 * (1 - many)}
-            | {"error": 50 * (few + 1 - many), "shape": shape_of(shares.mean(axis=0), few, many)}
-            | {"s_shaped_networks": each.count(S_SHAPED)}
-        )
+    for key_values, group in cells.groupby(keys, sort=False):
+        labels = dict(zip(keys, key_values, strict=True))
+        by_level = group.groupby(["instance", "level"]).sum().unstack("level")
+        shares = (by_level["sum"] / by_level["size"]).to_numpy()
+        low, high = _bootstrap_interval(shares, by_level["size"].to_numpy(), random)
+        curve = {"level": by_level["sum"].columns, "share": shares.mean(axis=0), "low": low, "high": high}
+        curves.append(pd.DataFrame(labels | curve))
+        by_side = group.groupby(["instance", "side"]).sum()
+        anchor_shares = (by_side["sum"] / by_side["size"]).unstack("side").reindex(columns=[-1, 1]).to_numpy()
+        rows.append(labels | _errors_and_shape(shares, anchor_shares))
     return {"transfer": pd.DataFrame(rows), "curves": pd.concat(curves, ignore_index=True)}
+
+
+def _bootstrap_interval(shares: np.ndarray, sizes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The 95% percentile interval of the mean curve, from (networks, levels) shares and their numbers of images.
+
+    Networks are resampled, and then each one's images (the two-stage bootstrap: Davison and Hinkley 1997).
+    """
+    networks = random.integers(len(shares), size=(_RESAMPLES, len(shares)))
+    resampled = random.binomial(sizes[networks], shares[networks]) / sizes[networks]
+    return np.quantile(resampled.mean(axis=1), [0.025, 0.975], axis=0)
+
+
+def _errors_and_shape(shares: np.ndarray, anchor_shares: np.ndarray) -> dict[str, float | str]:
+    """From each network's share of `many` at each level, and at the two anchors. Errors are in per cent."""
+    at_few, at_many = anchor_shares.mean(axis=0)
+    shapes = [shape_of(curve, *anchors) for curve, anchors in zip(shares, anchor_shares, strict=True)]
+    return {
+        "networks": len(shares),
+        "error_few": 100 * at_few,
+        "error_many": 100 * (1 - at_many),
+        "error": 50 * (at_few + 1 - at_many),
+        "shape": shape_of(shares.mean(axis=0), at_few, at_many),
+        "s_shaped_networks": shapes.count(S_SHAPED),
+    }

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field, field_validator
 from scipy.special import expit
 
-from numerosity.cues.names import COLUMNS
 from numerosity.errors import require_choice
 from numerosity.kernels import kernel
 from numerosity.options import Settings
+from numerosity.results.cues import MEASURED_COLUMNS
 
 PREFERRED = np.arange(7.0)  # f_i, on the cue's scale of 0 to 6
 SPONTANEOUS, PEAK, WIDTH = 50.0, 200.0, 2.5  # R_0, R_Max and σ
@@ -36,7 +36,7 @@ class BeeSettings(Settings):
     @classmethod
     def _known(cls, cue: str) -> str:
         cue = cue.strip().lower().replace(" ", "_").replace("-", "_")
-        require_choice("cue", cue, COLUMNS)
+        require_choice("cue", cue, MEASURED_COLUMNS)
         return cue
 
 
@@ -75,24 +75,29 @@ class Bees:
 
         `stop` is given some bees' choices, and returns after how many trials the training of each ends.
         """
-        sides = self._levels(rewarded), self._levels(punished)
-        correct = np.empty(sides[0].shape, dtype=bool)
-        step = max(1, _TRIALS_AT_ONCE // max(np.shape(rewarded)[-1], 1))
-        for some in (slice(first, first + step) for first in range(0, len(correct), step)):
-            good, bad = (_sense(levels[some], self.settings.noise, self._random) for levels in sides)
-            leads, history = _learn(self.weights[some], good, bad, self.settings.learning_rate)
-            correct[some] = self._decide(self._chance(leads))
+        rewarded_levels, punished_levels = self._levels(rewarded), self._levels(punished)
+        correct = np.empty(rewarded_levels.shape, dtype=bool)
+        batch_size = max(1, _TRIALS_AT_ONCE // max(np.shape(rewarded)[-1], 1))
+        for start in range(0, len(correct), batch_size):
+            bees = slice(start, start + batch_size)
+            rewarded_rates = _sense(rewarded_levels[bees], self.settings.noise, self._random)
+            punished_rates = _sense(punished_levels[bees], self.settings.noise, self._random)
+            differences, history = _learn(
+                self.weights[bees], rewarded_rates, punished_rates, self.settings.learning_rate
+            )
+            correct[bees] = self._decide(self._chance(differences))
             # An update does not depend on the choice, so to stop early is to go back to the weights of that trial.
-            self.weights[some] = history[np.arange(len(history)), stop(correct[some]) if stop else -1]
+            last_trial = stop(correct[bees]) if stop else -1
+            self.weights[bees] = history[np.arange(len(history)), last_trial]
         return correct
 
     def _levels(self, cue: np.ndarray) -> np.ndarray:
         levels = np.empty((len(self.weights), np.shape(cue)[-1]))
         return np.multiply(np.where(np.isnan(cue), 0, cue), self._scale, out=levels)
 
-    def _chance(self, lead: np.ndarray) -> np.ndarray:
+    def _chance(self, rate_difference: np.ndarray) -> np.ndarray:
         """The paper reads out the difference of the two rates, and gives no rule that makes it a choice."""
-        return expit(lead / self.settings.temperature)
+        return expit(rate_difference / self.settings.temperature)
 
     def _decide(self, chance: np.ndarray) -> np.ndarray:
         return self._random.random(chance.shape) < chance
@@ -112,26 +117,31 @@ def _sense(levels: np.ndarray, noise: float, random: np.random.Generator) -> np.
 
 
 @kernel
-def _learn(first: np.ndarray, rewarded: np.ndarray, punished: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
+def _learn(
+    first_weights: np.ndarray, rewarded: np.ndarray, punished: np.ndarray, learning_rate: float
+) -> tuple[np.ndarray, np.ndarray]:
     """D(s_p) − D(s_n) on each trial, and the weights after 0, 1, 2 and so on steps up its gradient."""
     bees, trials, neurons = rewarded.shape
-    leads, history = np.empty((bees, trials)), np.empty((bees, trials + 1, neurons))
+    differences, history = np.empty((bees, trials)), np.empty((bees, trials + 1, neurons))
     for bee in range(bees):
-        history[bee, 0] = first[bee]
+        history[bee, 0] = first_weights[bee]
         for trial in range(trials):
-            weights, good, bad = history[bee, trial], rewarded[bee, trial], punished[bee, trial]
-            (to_good, good_slope), (to_bad, bad_slope) = _decision(weights, good), _decision(weights, bad)
-            leads[bee, trial] = to_good - to_bad
-            for k in range(neurons):
-                history[bee, trial + 1, k] = weights[k] + rate * (good[k] * good_slope - bad[k] * bad_slope)
-    return leads, history
+            weights = history[bee, trial]
+            rewarded_rates, punished_rates = rewarded[bee, trial], punished[bee, trial]
+            rewarded_response, rewarded_slope = _decision(weights, rewarded_rates)
+            punished_response, punished_slope = _decision(weights, punished_rates)
+            differences[bee, trial] = rewarded_response - punished_response
+            for neuron in range(neurons):
+                gradient = rewarded_rates[neuron] * rewarded_slope - punished_rates[neuron] * punished_slope
+                history[bee, trial + 1, neuron] = weights[neuron] + learning_rate * gradient
+    return differences, history
 
 
 @kernel(inline="always")
 def _decision(weights: np.ndarray, rates: np.ndarray) -> tuple[float, float]:
     """F of the summed input, and its derivative. That is the paper's, rearranged so that it cannot overflow."""
     drive = 0.0
-    for k in range(len(weights)):
-        drive += weights[k] * rates[k]
+    for neuron in range(len(weights)):
+        drive += weights[neuron] * rates[neuron]
     share = 1 / (1 + math.exp(-SLOPE * (drive - MIDPOINT)))
     return CEILING * share, CEILING * SLOPE * share * (1 - share)

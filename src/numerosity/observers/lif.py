@@ -85,6 +85,7 @@ def encode(chances: np.ndarray, steps: int, stream: np.ndarray) -> np.ndarray:
 
 @kernel
 def weights_from(synapses: Synapses, source: int) -> np.ndarray:
+    """The weights from one input neuron to every output. One random number of 48 bits picks three of them."""
     slot = source % len(synapses.owners)
     row = synapses.rows[slot]
     if synapses.owners[slot] != source:
@@ -115,28 +116,28 @@ def simulate(
     neurons = spikes.shape[2]
     size = round(math.sqrt(neurons))
     in_voltage, in_current, in_drive, in_trace, in_ready, in_fired = _at_rest(neuron, len(lit))
-    voltage, current, drive, trace, ready, fired = _at_rest(neuron, neurons)
+    out_voltage, out_current, out_drive, out_trace, out_ready, out_fired = _at_rest(neuron, neurons)
     for step in range(len(impulses)):
         for k in range(len(lit)):
             in_drive[k] += np.float32(impulses[step, k])
-        inputs = _advance(neuron, step, in_voltage, in_current, in_drive, in_ready, in_fired)
-        outputs = _advance(neuron, step, voltage, current, drive, ready, fired)
+        in_spikes = _advance(neuron, step, in_voltage, in_current, in_drive, in_ready, in_fired)
+        out_spikes = _advance(neuron, step, out_voltage, out_current, out_drive, out_ready, out_fired)
         if plasticity.depression or plasticity.potentiation:
-            _learn(plasticity, synapses.rows, lit, in_fired[:inputs], in_trace, fired[:outputs], trace)
+            _learn(plasticity, synapses.rows, lit, in_fired[:in_spikes], in_trace, out_fired[:out_spikes], out_trace)
         # What follows arrives in the next step.
-        moment = min(step, spikes.shape[1] - 1)
-        for index in range(inputs):
+        time_bin = min(step, spikes.shape[1] - 1)
+        for index in range(in_spikes):
             source = lit[in_fired[index]]
-            spikes[0, moment, source] += 1
-            _add(drive, weights_from(synapses, source))
+            spikes[0, time_bin, source] += 1
+            _add(out_drive, weights_from(synapses, source))
             if len(inhibition[0]):
                 weights = _lateral(inhibition[0], size, source)
                 for k in range(len(lit)):
                     in_drive[k] += weights[lit[k]]
-        for index in range(outputs):
-            spikes[1, moment, fired[index]] += 1
+        for index in range(out_spikes):
+            spikes[1, time_bin, out_fired[index]] += 1
             if len(inhibition[1]):
-                _add(drive, _lateral(inhibition[1], size, fired[index]))
+                _add(out_drive, _lateral(inhibition[1], size, out_fired[index]))
 
 
 @kernel
@@ -156,26 +157,33 @@ def _advance(
     ready: np.ndarray,
     fired: np.ndarray,
 ) -> int:
-    """One step of one layer, which uses up `drive`. Returns how many neurons it has listed in `fired`."""
-    now, crossed = np.int32(step), np.int32(0)
+    """One step of one layer, which uses up `drive`. Returns how many neurons it has listed in `fired`.
+
+    I ← I·current_decay + drive, and V ← rest + (V − rest)·voltage_decay + I, in mV. A refractory neuron ignores I.
+    """
+    now, spike_count = np.int32(step), np.int32(0)
     for k in range(len(voltage)):
-        flow = current[k] * neuron.current_decay + drive[k]
-        level = (voltage[k] - neuron.rest) * neuron.voltage_decay + neuron.rest
-        level += flow if ready[k] <= now else _ZERO
-        current[k] = flow if abs(flow) > _NEGLIGIBLE else _ZERO
-        voltage[k] = level if level > neuron.lower_bound else neuron.lower_bound
+        new_current = current[k] * neuron.current_decay + drive[k]
+        new_voltage = (voltage[k] - neuron.rest) * neuron.voltage_decay + neuron.rest
+        new_voltage += new_current if ready[k] <= now else _ZERO
+        current[k] = new_current if abs(new_current) > _NEGLIGIBLE else _ZERO
+        voltage[k] = new_voltage if new_voltage > neuron.lower_bound else neuron.lower_bound
         drive[k] = _ZERO
-        crossed = np.int32(crossed + np.int32(level >= neuron.threshold))
+        spike_count = np.int32(spike_count + np.int32(new_voltage >= neuron.threshold))
+    # The spikes are listed in a second pass, so that the loop above has no branch and can be vectorised.
     k = 0
-    for index in range(crossed):
+    for index in range(spike_count):
         while voltage[k] < neuron.threshold:
             k += 1
-        voltage[k], ready[k], fired[index] = max(neuron.reset, neuron.lower_bound), step + neuron.refractory, k
-    return int(crossed)
+        voltage[k] = max(neuron.reset, neuron.lower_bound)
+        ready[k] = step + neuron.refractory
+        fired[index] = k
+    return int(spike_count)
 
 
 @kernel(inline="always")
 def _lateral(table: np.ndarray, size: int, source: int) -> np.ndarray:
+    """The inhibitory weights from one neuron to its whole layer. `inhibition_table` explains the layout."""
     return table[source % size, (size - 1 - source // size) * size :]
 
 
@@ -192,23 +200,29 @@ def _learn(
     lit: np.ndarray,
     in_fired: np.ndarray,
     in_trace: np.ndarray,
-    fired: np.ndarray,
-    trace: np.ndarray,
+    out_fired: np.ndarray,
+    out_trace: np.ndarray,
 ) -> None:
     """An input spike weakens its synapses onto recent outputs. An output spike strengthens those from recent inputs."""
-    for own, spiked in ((in_trace, in_fired), (trace, fired)):
-        for k in range(len(own)):
-            own[k] = own[k] * rule.trace_decay if own[k] > _NEGLIGIBLE else _ZERO
-        for k in spiked:
-            own[k] = own[k] * rule.trace_kept + rule.trace_scale
+    _update_traces(rule, in_trace, in_fired)
+    _update_traces(rule, out_trace, out_fired)
     for k in in_fired:
         row = weights[lit[k]]
         for target in range(len(row)):
-            row[target] -= rule.depression * trace[target]
-    for target in fired:
+            row[target] -= rule.depression * out_trace[target]
+    for target in out_fired:
         for k, source in enumerate(lit):
             weights[source, target] = min(weights[source, target] + rule.potentiation * in_trace[k], rule.high)
     for k in in_fired:
         row = weights[lit[k]]
         for target in range(len(row)):
             row[target] = max(row[target], rule.low)
+
+
+@kernel(inline="always")
+def _update_traces(rule: Plasticity, traces: np.ndarray, fired: np.ndarray) -> None:
+    """All traces decay, and those of the neurons that fired rise."""
+    for k in range(len(traces)):
+        traces[k] = traces[k] * rule.trace_decay if traces[k] > _NEGLIGIBLE else _ZERO
+    for k in fired:
+        traces[k] = traces[k] * rule.trace_kept + rule.trace_scale

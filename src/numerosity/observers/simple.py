@@ -8,14 +8,13 @@ import pandas as pd
 from pydantic import Field
 
 from numerosity.cues.measure import measure
-from numerosity.cues.names import COLUMNS
 from numerosity.cues.segmenting import segment
 from numerosity.errors import require_choice
 from numerosity.observers.protocol import Layer
 from numerosity.options import Settings
-from numerosity.results.cue_kinds import FROM_COUNT
+from numerosity.results.cues import CUE_NAMES, CUES_FROM_COUNT, MEASURED_COLUMNS
 
-_JOINT = [cue for cue in COLUMNS if cue not in ("count", *FROM_COUNT)]
+_JOINT = [cue for cue in CUE_NAMES if cue not in CUES_FROM_COUNT]
 _NUMBER_LINE = np.log(np.geomspace(1, 32, 41))
 _TUNING_WIDTH = 0.3  # on the log scale
 
@@ -31,10 +30,10 @@ def cues_in(images: np.ndarray) -> pd.DataFrame:
 
 
 def joint_features(cues: pd.DataFrame) -> np.ndarray:
-    return _logs(cues[_JOINT])
+    return _log_cues(cues[_JOINT])
 
 
-def _logs(cues: pd.DataFrame) -> np.ndarray:
+def _log_cues(cues: pd.DataFrame) -> np.ndarray:
     """A cue that is zero or undefined, such as the spacing of one item, counts as 1."""
     return np.log(cues.where(cues > 0, 1).to_numpy(dtype=np.float32))
 
@@ -48,7 +47,20 @@ class Simple:
         self, size: int, shapes: Mapping[str, tuple[int, ...]], record: Callable[[np.ndarray], Mapping[str, np.ndarray]]
     ) -> None:
         self.size, self.record = size, record
-        self.layers = [Layer(name, shape, np.arange(np.prod(shape))) for name, shape in shapes.items()]
+        self.layers = [
+            Layer(name, shape, np.arange(np.prod(shape)), _channel_axis(shape)) for name, shape in shapes.items()
+        ]
+
+
+def _channel_axis(shape: tuple[int, ...]) -> int | None:
+    """For maps and for tokens with channels first or last. Images are square, so two equal axes are places."""
+    if len(shape) == 2 and shape[0] != shape[1]:
+        return 1
+    if len(shape) == 3 and shape[1] == shape[2]:
+        return 0
+    if len(shape) == 3 and shape[0] == shape[1]:
+        return 2
+    return None
 
 
 def pixels(settings: SimpleSettings) -> Simple:
@@ -63,16 +75,24 @@ def cue_observer(cue: str, settings: SimpleSettings, seed: int) -> Simple:
 
     For `count`, that is the noisy ideal counter, and units tuned along a number line stand before its estimate.
     """
-    require_choice("cue", cue, [*COLUMNS, "joint"])
+    require_choice("cue", cue, [*MEASURED_COLUMNS, "joint"])
     if cue == "joint":
         return Simple(settings.size, {"cues": (len(_JOINT),)}, lambda images: {"cues": joint_features(cues_in(images))})
 
     def record(images: np.ndarray) -> dict[str, np.ndarray]:
-        # Noise comes from the pixels, so that it depends on neither the batches nor the order.
-        keys = (hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in images)
-        noise = np.array([[np.random.default_rng([seed, *key]).normal()] for key in keys], dtype=np.float32)
-        seen = _logs(cues_in(images)[[cue]]) + settings.noise * noise
-        line = {"number line": np.exp(-(((seen - _NUMBER_LINE) / _TUNING_WIDTH) ** 2) / 2, dtype=np.float32)}
-        return (line if cue == "count" else {}) | {cue: seen}
+        noise = np.array([[_image_noise(image, seed)] for image in images], dtype=np.float32)
+        estimate = _log_cues(cues_in(images)[[cue]]) + settings.noise * noise
+        if cue != "count":
+            return {cue: estimate}
+        number_line = np.exp(-(((estimate - _NUMBER_LINE) / _TUNING_WIDTH) ** 2) / 2, dtype=np.float32)
+        return {"number line": number_line, cue: estimate}
 
-    return Simple(settings.size, ({"number line": _NUMBER_LINE.shape} if cue == "count" else {}) | {cue: (1,)}, record)
+    if cue == "count":
+        return Simple(settings.size, {"number line": _NUMBER_LINE.shape, cue: (1,)}, record)
+    return Simple(settings.size, {cue: (1,)}, record)
+
+
+def _image_noise(image: np.ndarray, seed: int) -> float:
+    """A standard normal value. It is seeded by the pixels, so that it depends on neither the batches nor the order."""
+    digest = hashlib.blake2b(image.tobytes(), digest_size=8).digest()
+    return np.random.default_rng([seed, *digest]).normal()

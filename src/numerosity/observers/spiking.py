@@ -54,8 +54,10 @@ class SpikingSettings(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        below = (self.rest, self.reset, self.rest if self.lower_bound is None else self.lower_bound)
-        if self.threshold < max(below) + 0.001:
+        below_threshold = [self.rest, self.reset]
+        if self.lower_bound is not None:
+            below_threshold.append(self.lower_bound)
+        if self.threshold < max(below_threshold) + 0.001:
             raise ValueError("The threshold must lie above rest, reset and lower_bound")
         if self.weight_bounds[0] >= self.weight_bounds[1]:
             raise ValueError("Give the lower of the weight_bounds first")
@@ -67,37 +69,38 @@ class SpikingSettings(Settings):
 class SpikingNetwork:
     """Images are uint8, with bright items on a dark ground, of shape (size, size) or (size, size, 3).
 
-    The impulses and redrawn weights of a showing are decided by the seed, the image's pixels and a trial number.
+    The impulses and redrawn weights of a presentation are decided by the seed, the image's pixels and a trial number.
     So no response depends on threads, batches or order, and another trial number repeats an image with new noise.
     """
 
     batch_size = 256
 
     def __init__(self, settings: SpikingSettings | None = None, seed: int = 0) -> None:
-        self.settings = own = settings or SpikingSettings.given({})
-        self.seed, self.size, self._neurons = require_seed(seed), own.size, own.size**2
-        self.layers = [Layer(name, (own.size, own.size), np.arange(self._neurons)) for name in LAYERS]
-        floor = -np.inf if own.lower_bound is None else max(own.lower_bound, -1e30)
-        decays = (math.exp(-1 / tau) for tau in (own.voltage_tau, own.current_tau))
-        self._neuron = lif.Neuron._make(
-            [*np.array([own.rest, own.reset, own.threshold, floor, *decays], np.float32), own.refractory]
+        settings = settings or SpikingSettings.given({})
+        self.settings = settings
+        self.seed = require_seed(seed)
+        self.size = settings.size
+        self._neurons = self.size**2
+        self.layers = [Layer(name, (self.size, self.size), np.arange(self._neurons)) for name in LAYERS]
+        self._neuron = _neuron_model(settings)
+        self._inhibition = (
+            lif.inhibition_table(self.size, settings.inhibition, settings.input_range),
+            lif.inhibition_table(self.size, settings.inhibition, settings.output_range),
         )
-        self._inhibition = tuple(
-            lif.inhibition_table(own.size, own.inhibition, spread) for spread in (own.input_range, own.output_range)
-        )
+        # To pick one of these quantiles at random is to draw a normally distributed weight.
         quantiles = special.ndtri((np.arange(lif.WEIGHT_LEVELS) + 0.5) / lif.WEIGHT_LEVELS)
-        self._levels = (own.weight_mean + math.sqrt(own.weight_variance) * quantiles).astype(np.float32)
+        self._levels = (settings.weight_mean + math.sqrt(settings.weight_variance) * quantiles).astype(np.float32)
         self._learnt: np.ndarray | None = None
 
     def record(self, images: np.ndarray, trials: np.ndarray | int = 0) -> Mapping[str, np.ndarray]:
         """(images, neurons) firing rates in Hz, for the layers `input` and `output`."""
-        numbers = np.broadcast_to(trials, len(images))
+        trial_numbers = np.broadcast_to(trials, len(images))
         spikes = np.zeros((len(images), len(LAYERS), 1, self._neurons), np.float32)
 
         def show(start: int, stop: int) -> None:
             synapses = self._synapses()
             for index in range(start, stop):
-                self._show(images[index], numbers[index], synapses, spikes[index])
+                self._show(images[index], trial_numbers[index], synapses, spikes[index])
 
         over_ranges(show, len(images), grain=1 + 4000 // self._neurons)
         return {name: spikes[:, index, 0] * (1000 / self.settings.duration) for index, name in enumerate(LAYERS)}
@@ -110,18 +113,18 @@ class SpikingNetwork:
 
     def impulses(self, image: np.ndarray, trial: int = 0) -> np.ndarray:
         """(ms, pixels): whether each pixel sent an impulse to its input neuron."""
-        lit, sent = self._encode(image, self._showing(image, trial))
+        lit, sent = self._encode(image, self._stream_label(image, trial))
         impulses = np.zeros((len(sent), self._neurons), bool)
         impulses[:, lit] = sent
         return impulses
 
     def weights(self, image: np.ndarray | None = None, trial: int = 0) -> np.ndarray:
-        """(input, output): the weights that this showing meets, or without an image the fixed ones."""
+        """(input, output): the weights that this presentation meets, or without an image the fixed ones."""
         if self.size > MAX_MATRIX_SIZE:
             raise InputError(f"STDP and the weight matrix need a size of at most {MAX_MATRIX_SIZE}, not {self.size}.")
         synapses = self._synapses()
         if image is not None:
-            self._redraw(synapses, self._showing(image, trial))
+            self._redraw(synapses, self._stream_label(image, trial))
         return np.stack([lif.weights_from(synapses, source) for source in range(self._neurons)])
 
     def after_stdp(self, images: np.ndarray, trials: np.ndarray | int = 0) -> Self:
@@ -129,16 +132,15 @@ class SpikingNetwork:
 
         After each image, the weights onto each output neuron are shifted back to their first mean.
         """
-        own, learner = self.settings, copy.copy(self)
-        learner.settings = own.model_copy(update={"connections": "fixed"})
-        traces = (math.exp(-1 / own.trace_tau), own.trace_scale, own.traces_additive)
-        rule = lif.Plasticity(*np.array([own.depression, own.potentiation, *traces, *own.weight_bounds], np.float32))
+        learner = copy.copy(self)
+        learner.settings = self.settings.model_copy(update={"connections": "fixed"})
+        rule = _stdp_rule(self.settings)
         learner._learnt = weights = self.weights().clip(rule.low, rule.high)
-        synapses, means = learner._synapses(), weights.mean(axis=0)
+        synapses, first_means = learner._synapses(), weights.mean(axis=0)
         spikes = np.zeros((len(LAYERS), 1, self._neurons), np.float32)
         for image, trial in zip(images, np.broadcast_to(trials, len(images)), strict=True):
             learner._show(image, trial, synapses, spikes, rule)
-            weights += means - weights.mean(axis=0)
+            weights += first_means - weights.mean(axis=0)
             weights.clip(rule.low, rule.high, out=weights)
         return learner
 
@@ -150,12 +152,12 @@ class SpikingNetwork:
         spikes: np.ndarray,
         rule: lif.Plasticity = lif.NO_LEARNING,
     ) -> None:
-        showing = self._showing(image, trial)
-        self._redraw(synapses, showing)
-        lif.simulate(self._neuron, rule, synapses, self._inhibition, *self._encode(image, showing), spikes)
+        stream_label = self._stream_label(image, trial)
+        self._redraw(synapses, stream_label)
+        lif.simulate(self._neuron, rule, synapses, self._inhibition, *self._encode(image, stream_label), spikes)
 
-    def _showing(self, image: np.ndarray, trial: int) -> str:
-        """The label of this showing's random streams."""
+    def _stream_label(self, image: np.ndarray, trial: int) -> str:
+        """The label of this presentation's random streams."""
         if image.dtype != np.uint8 or image.shape not in ((self.size, self.size), (self.size, self.size, 3)):
             raise InputError(
                 f"The spiking network takes uint8 images of {self.size}×{self.size} px, and got {image.dtype} of shape "
@@ -163,22 +165,51 @@ class SpikingNetwork:
             )
         return f"{self.seed}/{trial}/{hashlib.blake2b(image.tobytes(), digest_size=8).hexdigest()}"
 
-    def _encode(self, image: np.ndarray, showing: str) -> tuple[np.ndarray, np.ndarray]:
+    def _encode(self, image: np.ndarray, stream_label: str) -> tuple[np.ndarray, np.ndarray]:
         grey = (image if image.ndim == 2 else image.mean(axis=2)).ravel()
         lit = np.flatnonzero(grey)
         chances = grey[lit] / 255 * self.settings.impulse_probability
-        return lit, lif.encode(chances, self.settings.duration, streams(f"impulses/{showing}", np.zeros(1)))
+        return lit, lif.encode(chances, self.settings.duration, streams(f"impulses/{stream_label}", np.zeros(1)))
 
     def _synapses(self) -> lif.Synapses:
-        """The fixed weights, in room that one thread may use as its own."""
-        everyone = np.arange(self._neurons)
-        own = streams(f"weights/{self.seed}", everyone)
+        """The fixed weights, in arrays that only one thread will use."""
+        input_neurons = np.arange(self._neurons)
+        weight_streams = streams(f"weights/{self.seed}", input_neurons)
         if self._learnt is not None:
-            return lif.Synapses(self._learnt, everyone, own, self._levels)
+            return lif.Synapses(self._learnt, input_neurons, weight_streams, self._levels)
         slots = min(self._neurons, MAX_MATRIX_SIZE**4 // self._neurons)
-        return lif.Synapses(np.empty((slots, self._neurons), np.float32), np.full(slots, -1), own, self._levels)
+        return lif.Synapses(
+            np.empty((slots, self._neurons), np.float32), np.full(slots, -1), weight_streams, self._levels
+        )
 
-    def _redraw(self, synapses: lif.Synapses, showing: str) -> None:
+    def _redraw(self, synapses: lif.Synapses, stream_label: str) -> None:
         if self.settings.connections == "redrawn":
             synapses.owners[:] = -1
-            synapses.streams[:] = streams(f"weights/{showing}", np.arange(self._neurons))
+            synapses.streams[:] = streams(f"weights/{stream_label}", np.arange(self._neurons))
+
+
+def _neuron_model(settings: SpikingSettings) -> lif.Neuron:
+    """A time constant of τ ms leaves exp(−1/τ) after each step of 1 ms."""
+    lower_bound = -np.inf if settings.lower_bound is None else max(settings.lower_bound, -1e30)  # to fit in float32
+    return lif.Neuron(
+        rest=np.float32(settings.rest),
+        reset=np.float32(settings.reset),
+        threshold=np.float32(settings.threshold),
+        lower_bound=np.float32(lower_bound),
+        voltage_decay=np.float32(math.exp(-1 / settings.voltage_tau)),
+        current_decay=np.float32(math.exp(-1 / settings.current_tau)),
+        refractory=settings.refractory,
+    )
+
+
+def _stdp_rule(settings: SpikingSettings) -> lif.Plasticity:
+    low, high = settings.weight_bounds
+    return lif.Plasticity(
+        depression=np.float32(settings.depression),
+        potentiation=np.float32(settings.potentiation),
+        trace_decay=np.float32(math.exp(-1 / settings.trace_tau)),
+        trace_scale=np.float32(settings.trace_scale),
+        trace_kept=np.float32(1 if settings.traces_additive else 0),
+        low=np.float32(low),
+        high=np.float32(high),
+    )
