@@ -44,3 +44,12 @@ def test_the_example_in_the_docstring_runs(function):
     results = doctest.DocTestRunner().run(example)
     assert results.attempted > 0
     assert results.failed == 0
+
+
+def test_a_model_with_a_parameter_for_each_cell_is_fitted():
+    table = pd.DataFrame({"correct": [0, 1, 1] * 20 + [0, 1] * 10, "group": ["a"] * 60 + ["b"] * 20})
+    assert fit_mixed(table[:60], "correct ~ 1").coefficients["estimate"].tolist() == pytest.approx(
+        [np.log(2)], abs=1e-4
+    )
+    by_group = fit_mixed(table, "correct ~ group").coefficients["estimate"]
+    assert by_group.tolist() == pytest.approx([np.log(2), -np.log(2)], abs=1e-4)

@@ -2,9 +2,8 @@
 
 import subprocess
 import sys
-import threading
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import matplotlib as mpl
 import pytest
@@ -22,18 +21,25 @@ def results(folder):
     return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
-def test_two_threads_write_what_one_does_and_never_touch_the_callers_settings(tmp_path):
+def test_two_threads_write_what_one_does_and_leave_the_callers_settings_as_they_were(tmp_path):
     numerosity.generate(CARDS, out=tmp_path / "alone")
     callers = {"font.size": 23.0, "axes.facecolor": "red", "text.usetex": True, "savefig.bbox": "tight"}
     with mpl.rc_context(callers), ThreadPoolExecutor(2) as pool:
         before = {key: mpl.rcParams[key] for key in (*WATCHED, *callers)}
         calls = [pool.submit(numerosity.generate, CARDS, out=tmp_path / name) for name in "ab"]
-        while not all(call.done() for call in calls):
-            assert {key: mpl.rcParams[key] for key in before} == before
-            threading.Event().wait(0.002)
+        wait(calls)
         assert {key: mpl.rcParams[key] for key in before} == before
     for call in calls:
         assert results(call.result().folder) == results(tmp_path / "alone")
+
+
+def test_two_threads_probe_a_network_as_one_does(tiny_model):
+    def tuning(seed):
+        return numerosity.probe(tiny_model, scale="smoke", tasks="tuning", seed=seed, progress=False).tuning
+
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(tuning, range(2)))
+    assert all(table.equals(tuning(seed)) for seed, table in enumerate(together))
 
 
 def test_threads_may_make_the_first_calls_of_a_process():

@@ -41,6 +41,7 @@ def tiny_tokenizer(**image_tokens):
 
 
 def tiny_gemma():
+    pytest.importorskip("torch", minversion="2.6")  # which Gemma 3 needs
     tokenizer = tiny_tokenizer(image_token="<image>", boi_token="<boi>", eoi_token="<eoi>")
     images = transformers.Gemma3ImageProcessor(size={"height": 32, "width": 32})
     template = TEMPLATE.replace("IMAGE", "<boi>")

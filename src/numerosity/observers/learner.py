@@ -18,6 +18,7 @@ from numerosity.observers.seeding import seeded
 from numerosity.observers.stepping import Stepper, evidence
 from numerosity.observers.training import CONVERGED, Training
 from numerosity.runs.progress import advance
+from numerosity.threads import PROCESS_STATE
 
 BLOCK = 50  # steps between two rows of the history
 SAVE_EVERY = 120.0  # seconds
@@ -30,7 +31,7 @@ class NetworkLearner:
 
     def __init__(self, encoder: Encoder, training: Training, seed: int, state: Path | None = None) -> None:
         self.encoder, self._training, self._seed, self._state = encoder, training, seed, state
-        with torch.random.fork_rng(devices=[]):
+        with PROCESS_STATE, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.head = nn.Linear(encoder.width, 2).to(encoder.device)
         self.history: list[dict[str, Any]] = []

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,11 +21,6 @@ MAX_UNITS = 2_000_000
 """Over all layers. Beyond it, the largest layers are recorded through a random sample of their units."""
 
 _COMPARED_UNITS = 100_000
-
-
-@dataclass(frozen=True)
-class NetworkLayer(Layer):
-    channel_axis: int | None = None  # in `shape`, whose other axes are places; None for a vector
 
 
 class Network:
@@ -73,7 +67,7 @@ class Network:
         """Record units in the order in which they lie in memory, since reordering costs as much as a layer."""
         self._axes[name] = [0, *sorted(range(1, response.ndim), key=response.stride, reverse=True)]
 
-    def _lay_out(self) -> list[NetworkLayer]:
+    def _lay_out(self) -> list[Layer]:
         most = _fair_share([math.prod(call.shape) for call in self._calls.values()])
         layers = []
         for name, call in self._calls.items():
@@ -85,7 +79,7 @@ class Network:
                 order = order[columns]
             self._buffers[name] = torch.empty(self.batch_size, len(order), dtype=torch.float32)
             shape = (len(units),) if call.is_vector else call.shape
-            layers.append(NetworkLayer(name, shape, order, call.channel_axis))
+            layers.append(Layer(name, shape, order, call.channel_axis))
         return layers
 
     def record(self, images: np.ndarray) -> dict[str, np.ndarray]:

@@ -12,6 +12,7 @@ from typing import Any
 from numerosity.errors import InputError, first_line, suggestion
 from numerosity.observers.imported_files import imported_files
 from numerosity.runs.jobs import file_digest
+from numerosity.threads import PROCESS_STATE
 
 # The file and digest that each of the user's modules had when a model file last imported it.
 _IMPORTED: dict[str, tuple[Path, str]] = {}
@@ -43,7 +44,7 @@ def made_by(model: str) -> Any:
     path, name = file_of(model), model.rpartition(":")[2]
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give the model as FILE.py:FUNCTION.")
-    with _importing_beside(path):
+    with PROCESS_STATE, _importing_beside(path):
         try:
             namespace = _run_file(path)
             thing = getattr(namespace, name, None)

@@ -16,6 +16,7 @@ class Layer:
     name: str
     shape: tuple[int, ...]  # of its response to one image
     recorded: np.ndarray  # for each recorded column, the unit's index in the flattened response
+    channel_axis: int | None = None  # in `shape`, whose other axes are places. None if every unit is a channel
 
     @property
     def units(self) -> int:

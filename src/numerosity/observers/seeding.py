@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from numerosity.threads import PROCESS_STATE
+
 
 @contextmanager
 def seeded(seed: int, device: torch.device, model: nn.Module | None = None) -> Iterator[None]:
@@ -16,10 +18,10 @@ def seeded(seed: int, device: torch.device, model: nn.Module | None = None) -> I
 
     The generators that the parts of `model` hold are seeded too.
     """
-    python_state = random.getstate()
-    numpy_state = np.random.get_state()  # noqa: NPY002 (a model may draw from the global generator)
-    mps_state = torch.mps.get_rng_state() if device.type == "mps" else None
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+    with PROCESS_STATE, torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        python_state = random.getstate()
+        numpy_state = np.random.get_state()  # noqa: NPY002 (a model may draw from the global generator)
+        mps_state = torch.mps.get_rng_state() if device.type == "mps" else None
         random.seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
         torch.default_generator.manual_seed(seed)

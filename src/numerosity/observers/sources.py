@@ -16,6 +16,7 @@ from numerosity.observers.fetching import fetching
 from numerosity.observers.preprocessing import USUAL_SIZE, Preprocessing
 from numerosity.observers.settings import MLP, NetworkSettings
 from numerosity.observers.weights import LoadedWeights, load_weights
+from numerosity.threads import PROCESS_STATE
 
 __all__ = ["Forward", "Source", "build", "fetching"]
 
@@ -79,7 +80,7 @@ def build(settings: NetworkSettings, seed: int) -> Source:
     model = settings.model
     if not isinstance(model, str | nn.Module):
         raise InputError(f"A model is a name or a torch.nn.Module, not a {type(model).__name__}.")
-    with torch.random.fork_rng(devices=[]):
+    with PROCESS_STATE, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         if isinstance(model, nn.Module):
             return _describe(_copy_of(model), settings)

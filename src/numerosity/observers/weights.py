@@ -15,6 +15,7 @@ from numerosity.errors import InputError, first_line
 from numerosity.observers.torch_files import read_torch_file
 from numerosity.observers.weight_files import INDEX, files_of, split_key
 from numerosity.observers.weight_sets import Tensors, choose_set
+from numerosity.threads import PROCESS_STATE
 
 # Counters and index tables, which some releases of a library save and others compute.
 _NOT_WEIGHTS = ("num_batches_tracked", "relative_position_index", "attn_mask", "position_ids")
@@ -105,7 +106,7 @@ def _with_current_names(given: Tensors, module: nn.Module) -> Tensors:
 def _converted_by_transformers(model: Any, given: Tensors) -> Tensors:
     """Tensors that fit get the model's names. Those that do not stay as they are, so that they count as clashes."""
     try:
-        with _quiet_transformers(), torch.random.fork_rng(devices=[]):
+        with PROCESS_STATE, _quiet_transformers(), torch.random.fork_rng(devices=[]):
             loaded, report = type(model).from_pretrained(
                 None,
                 config=copy.deepcopy(model.config),

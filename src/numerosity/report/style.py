@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -37,39 +36,17 @@ _SETTINGS: dict[str, Any] = {
     "savefig.dpi": 200,
     "savefig.facecolor": "white",
 }
-_ACTIVE_SETTINGS: ContextVar[dict[str, Any] | None] = ContextVar("figure_settings", default=None)
-_DRAWING = threading.RLock()  # Matplotlib does not promise that two threads can draw at once
-_read_stored_setting = mpl.RcParams.__getitem__
-
-
-def _read_setting(settings: mpl.RcParams, key: Any) -> Any:
-    """What `rcParams[key]` gives: our value inside `style`, and the stored value anywhere else."""
-    active = _ACTIVE_SETTINGS.get()
-    if active is None or settings is not mpl.rcParams or key == "backend":
-        return _read_stored_setting(settings, key)
-    if key in active:
-        return active[key]
-    return _read_stored_setting(mpl.rcParamsDefault, key)
-
-
-# Matplotlib has one set of settings for the whole process, and some, such as svg.fonttype, can be given in no other
-# way. `rc_context` writes to that set, which restyles the figures of the caller's other threads. So we write nothing,
-# and answer the reads that our own drawing makes.
-mpl.RcParams.__getitem__ = _read_setting  # type: ignore[method-assign,assignment]
+_DRAWING = threading.RLock()  # Matplotlib has one set of settings for the whole process
 
 
 @contextmanager
 def style(changes: Mapping[str, Any] | None = None) -> Iterator[None]:
-    """Draw with Matplotlib's defaults, our settings and `changes`, whatever the caller's settings are.
+    """Draw with Matplotlib's defaults, our settings and `changes`, and then put the caller's settings back.
 
-    It holds for this thread alone, and is needed both while a figure is built and while it is saved.
+    It is needed both while a figure is built and while it is saved. Threads take turns.
     """
-    token = _ACTIVE_SETTINGS.set({**_SETTINGS, **(changes or {})})
-    try:
-        with _DRAWING:
-            yield
-    finally:
-        _ACTIVE_SETTINGS.reset(token)
+    with _DRAWING, matplotlib.style.context(["default", {**_SETTINGS, **(changes or {})}]):
+        yield
 
 
 def panels(rows: int, columns: int, height: float = 2.0, **shared: Any) -> tuple[Figure, np.ndarray]:

@@ -1,7 +1,6 @@
 """Run jobs on a Dask cluster. Everything travels through the scheduler, so no disk has to be shared."""
 
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +13,7 @@ from distributed import Client, KilledWorker, as_completed, get_worker
 from numerosity.errors import InputError, first_line
 from numerosity.results.run import Run
 from numerosity.runs.jobs import Failure, Files, Job, attempt
+from numerosity.threads import ignoring_warnings
 from numerosity.version import __version__
 
 # torch's random numbers belong to the whole process, so two jobs at once would change each other's results.
@@ -42,9 +42,8 @@ def outcomes(jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Run | Fai
             f"No Dask scheduler answers at {address} ({first_line(error)}). Start one, or leave out --scheduler."
         ) from error
     with client:
-        with warnings.catch_warnings():
+        with ignoring_warnings(message="Sending large graph"):
             # As tasks, attachments stay with the scheduler. Scattered data would be lost with its worker.
-            warnings.filterwarnings("ignore", "Sending large graph")
             attachments = {digest: value for job in jobs for digest, value in job.attachments.items()}
             sent = {
                 digest: client.submit(partial(_same, _packed(value)), key=f"attachment-{digest}")

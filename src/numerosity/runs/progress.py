@@ -51,7 +51,13 @@ def progress(total: int, show: bool = True) -> Iterator[None]:
         "left",
     )
     with Progress(
-        *columns, console=console, transient=True, disable=not (show and is_live), refresh_per_second=2
+        *columns,
+        console=console,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        transient=True,
+        disable=not (show and is_live),
+        refresh_per_second=2,
     ) as bar:
         identifier = bar.add_task("Starting", total=total)
         task = bar.tasks[0]

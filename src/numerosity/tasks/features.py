@@ -40,7 +40,7 @@ def record_features(
 
 def _plan(layer: Layer, selective: np.ndarray | None, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """For all units, and for each group of them, their columns and the feature that each is added to."""
-    random, axis = np.random.default_rng(seed), _channel_axis(layer.shape)
+    random, axis = np.random.default_rng(seed), layer.channel_axis
     # Drawn by unit, since the order of the columns depends on the machine.
     by_unit = np.argsort(layer.recorded)
     features = layer.recorded if axis is None else np.unravel_index(layer.recorded, layer.shape)[axis]
@@ -50,13 +50,6 @@ def _plan(layer: Layer, selective: np.ndarray | None, seed: int) -> list[tuple[n
     if selective is not None and len(chosen := by_unit[np.isin(layer.recorded[by_unit], selective)]):
         groups += [chosen, *(random.choice(by_unit, len(chosen), replace=False) for _ in range(RANDOM_ABLATIONS))]
     return [(columns, np.searchsorted(kept, features[columns])) for columns in map(np.sort, groups)]
-
-
-def _channel_axis(shape: tuple[int, ...]) -> int | None:
-    """Maps and tokens are summed over their places. The images are square, so two equal axes are places."""
-    if len(shape) == 3:
-        return 0 if shape[1] == shape[2] else 2 if shape[0] == shape[1] else None
-    return 1 if len(shape) == 2 and shape[0] != shape[1] else None
 
 
 @kernel

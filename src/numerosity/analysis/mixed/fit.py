@@ -92,6 +92,8 @@ def fit_mixed(table: pd.DataFrame, formula: str, link: str = "logit", quadrature
     # Rows with the same predictors are added up, so the fit's time hardly grows with the number of trials.
     cell_keys = list(model.variables) if model.variables else np.zeros(len(rows))
     cells = rows.groupby(cell_keys, observed=True)[["yes", "no"]].sum().reset_index()
+    if not model.random:
+        cells = _split_by_outcome(cells)
     fit, design, terms = _run_glmm(model, cells, link, quadrature)
     result = MixedFit(
         formula,
@@ -168,6 +170,12 @@ def _for_glmm(values: pd.Series) -> pd.Series:
         return values
     codes = [str(code) for code in range(len(values.cat.categories))]
     return values.cat.rename_categories(codes).cat.remove_unused_categories()
+
+
+def _split_by_outcome(cells: pd.DataFrame) -> pd.DataFrame:
+    """A row for the successes and one for the failures. glmm takes a fit that leaves no residual to have failed."""
+    both = pd.concat([cells.assign(no=0), cells.assign(yes=0)], ignore_index=True)
+    return both[both["yes"] + both["no"] > 0].reset_index(drop=True)
 
 
 def _log_binomial_coefficients(rows: pd.DataFrame) -> float:
