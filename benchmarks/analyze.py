@@ -19,7 +19,7 @@ import numerosity
 from numerosity.analysis.choices.bisection import fit_psychometric
 from numerosity.analysis.choices.power import quick_plan
 from numerosity.analysis.verdict import Judge, log_ratios
-from numerosity.cues.names import JOINT, MAIN
+from numerosity.results.cues import JOINT_CUES, MAIN_CUES
 
 COUNTS = np.array([10, 13, 16, 20, 25, 32, 40])
 TRIALS_EACH = 1000
@@ -54,7 +54,7 @@ def psychometric() -> None:
 def trials_of(pairs: pd.DataFrame, count: int) -> pd.DataFrame:
     """Number users on the seven main cues, with 1,000 trials each."""
     random = np.random.default_rng(0)
-    table = pairs[[f"{cue}_{side}" for cue in ("count", *MAIN) for side in "ab"]].round(5)
+    table = pairs[[f"{cue}_{side}" for cue in ("count", *MAIN_CUES) for side in "ab"]].round(5)
     table = table.iloc[random.integers(len(pairs), size=count)].reset_index(drop=True)
     chances = 0.96 * ndtr(np.log(table["count_b"] / table["count_a"]) / 0.35) + 0.02
     return table.assign(subject=table.index // TRIALS_EACH, choice=np.where(random.random(count) < chances, "b", "a"))
@@ -87,7 +87,7 @@ def calibration(pairs: pd.DataFrame) -> None:
         return pd.Series([judge.decide(own).verdict for own in answers])
 
     print("\n| Observer | Named rightly, w = 0.15 | 0.25 | 0.4 | Called number, at most |\n|---|---|---|---|---|")
-    for cue in ("count", *MAIN):
+    for cue in ("count", *MAIN_CUES):
         name, found = (
             cue.replace("count", "number"),
             [verdicts(ratios[cue] / (2**0.5 * w), 500) for w in (0.15, 0.25, 0.4)],
@@ -96,7 +96,7 @@ def calibration(pairs: pd.DataFrame) -> None:
         print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |")
     scaled = ratios / ratios.std()
     # Each two cues are added, subtracted, and weighted to be as like number as they can be.
-    twos = [scaled[list(two)] for two in combinations(JOINT, 2)]
+    twos = [scaled[list(two)] for two in combinations(JOINT_CUES, 2)]
     blends = [two @ own for two in twos for own in ([1, 1], [1, -1], np.linalg.pinv(two) @ scaled["count"])]
     worst = max((verdicts(1.5 * blend / blend.std(), 50) == "number").mean() for blend in blends)
     guessers = verdicts(0 * ratios["count"], 2000).value_counts(normalize=True)

@@ -9,10 +9,10 @@ import sys
 import pandas as pd
 
 import numerosity
-from numerosity.cues.names import COLUMNS
-from numerosity.observers import simple
+from numerosity.observers import ideal as simple
+from numerosity.results.cues import MEASURED_COLUMNS
 
-MODELS = ["counter", *(f"cue:{cue}" for cue in COLUMNS[1:]), "cue:joint", "pixels"]
+MODELS = ["counter", *(f"cue:{cue}" for cue in MEASURED_COLUMNS[1:]), "cue:joint", "pixels"]
 measure, measured = simple.cues_in, {}
 
 

@@ -26,9 +26,9 @@ from PIL import Image
 from torch import nn
 
 from numerosity import InputError
-from numerosity.observers.inputs import trial_images
-from numerosity.observers.opening import Model
-from numerosity.observers.settings import NetworkSettings
+from numerosity.observers.networks.inputs import trial_images
+from numerosity.observers.networks.load import Model
+from numerosity.observers.networks.settings import NetworkSettings
 
 IMAGES = 5
 TOLERANCE = 1e-3  # of a layer's largest response

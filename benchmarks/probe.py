@@ -15,8 +15,8 @@ from scipy import stats
 from timing import command, seconds
 
 import numerosity
-from numerosity.observers.opening import Model
-from numerosity.observers.settings import NetworkSettings
+from numerosity.observers.networks.load import Model
+from numerosity.observers.networks.settings import NetworkSettings
 from numerosity.tasks.tuning import Tuning
 
 LAYERS = ["layer1", "layer2", "layer3", "layer4", "global_pool"]

@@ -11,10 +11,10 @@ import torch
 from bindsnet_peer import Peer
 from timing import command, seconds
 
-from numerosity.api.numerals import read_numerals
-from numerosity.designs.reading import read_design
+from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.observers.spiking import SpikingNetwork, SpikingSettings
+from numerosity.readers.numerals import read_numerals
 
 BATCHES = (16, 64, 256)
 

@@ -12,14 +12,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from numerosity.api.sweep_settings import named_sets
-from numerosity.observers.encoder import Encoder
-from numerosity.observers.learner import NetworkLearner
-from numerosity.observers.settings import NetworkSettings
-from numerosity.observers.stepping import Stepper
-from numerosity.observers.training import Training
-from numerosity.studies.kajic2023 import MODELS
-from numerosity.tasks.lessons import draw_trials, lesson_from
+from numerosity.observers.networks.encoder import Encoder
+from numerosity.observers.networks.settings import NetworkSettings
+from numerosity.observers.networks.stepping import Stepper
+from numerosity.observers.networks.trainer import NetworkLearner
+from numerosity.observers.networks.training_settings import Training
+from numerosity.studies.kajic2023.paper import MODELS
+from numerosity.tasks.training.settings import named_sets
+from numerosity.tasks.training.trials import draw_trials, lesson_from
 
 
 class Plain:

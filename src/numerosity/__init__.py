@@ -10,14 +10,14 @@ from numerosity.errors import InputError
 from numerosity.version import __version__
 
 if TYPE_CHECKING:
-    from numerosity.api.analyzing import analyze
-    from numerosity.api.auditing import audit
-    from numerosity.api.comparing import compare
-    from numerosity.api.generating import Stimuli, generate
-    from numerosity.api.probing import layers, probe
-    from numerosity.api.replicating import replicate
+    from numerosity.api.analyze import analyze
+    from numerosity.api.audit import audit
+    from numerosity.api.compare import compare
+    from numerosity.api.generate import Stimuli, generate
+    from numerosity.api.probe import layers, probe
+    from numerosity.api.replicate import replicate
     from numerosity.api.result import Result, load
-    from numerosity.api.training import train
+    from numerosity.api.train import train
 
 __all__ = [
     "InputError",
@@ -34,25 +34,14 @@ __all__ = [
     "replicate",
     "train",
 ]
-_HOMES = {
-    "analyze": "analyzing",
-    "audit": "auditing",
-    "generate": "generating",
-    "Stimuli": "generating",
-    "layers": "probing",
-    "probe": "probing",
-    "replicate": "replicating",
-    "Result": "result",
-    "load": "result",
-    "compare": "comparing",
-    "train": "training",
-}
+_MODULES = {"Result": "result", "load": "result", "Stimuli": "generate", "layers": "probe"}
+"""Where in `api` a name is, unless in the module of that name."""
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'numerosity' has no attribute {name!r}")
-    return getattr(import_module(f"numerosity.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"numerosity.api.{_MODULES.get(name, name)}"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 
-SCALES = ("smoke", "cpu", "paper")
-
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the remedy; the command line exits with status 2."""

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
 
-from numerosity.analysis.anova import anova
-from numerosity.analysis.moments import CellMoments
-from numerosity.analysis.tuning import select
+from numerosity.analysis.units.anova import anova
+from numerosity.analysis.units.moments import CellMoments
+from numerosity.analysis.units.tuning import select
 from numerosity.errors import InputError
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import curve_fit
 
 from numerosity.analysis.choices.effects import distance_and_size
-from numerosity.analysis.gaussian import fit_gaussians
+from numerosity.analysis.units.gaussian import fit_gaussians
 
 X = np.log2([1, *range(2, 31, 2)])
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from numerosity.analysis.preferences import Responses, curve_effects, decoding, describe_preferences
-from numerosity.analysis.tuning import fit_scales
+from numerosity.analysis.units.tuning import fit_scales
 from numerosity.results.tables import where
+from numerosity.studies.zhou2022.analysis import Responses, curve_effects, decoding, describe_preferences
 
 NUMBERS = np.arange(1, 6)
 

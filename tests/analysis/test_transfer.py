@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 
 from numerosity.analysis import embedding
-from numerosity.analysis.transfer import shape_of, transfer_tables
+from numerosity.analysis.choices.transfer import shape_of, transfer_tables
 
 
 def shape(shares):

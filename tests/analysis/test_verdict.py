@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 import numerosity
 from numerosity.analysis.verdict import Judge, bisection_verdicts, comparison_verdicts, log_ratios, verdict
-from numerosity.cues.names import JOINT, MAIN
+from numerosity.results.cues import JOINT_CUES, MAIN_CUES
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def test_number_users_are_called_number(pairs, calls, weber_fraction):
     assert calls(ndtr(log_ratios(pairs)["count"] / weber_fraction / np.sqrt(2)), 100)["number"] >= 0.9
 
 
-@pytest.mark.parametrize("cue", MAIN)
+@pytest.mark.parametrize("cue", MAIN_CUES)
 def test_cue_users_get_their_cues_name(pairs, calls, cue):
     found = calls(ndtr(log_ratios(pairs)[cue] / 0.2 / np.sqrt(2)), 200)
     assert found[cue] >= 0.9
@@ -47,7 +47,7 @@ def test_cue_users_get_their_cues_name(pairs, calls, cue):
 def test_mixtures_and_guessers_are_not_called_number(pairs, calls):
     ratios = log_ratios(pairs)
     ratios /= ratios.std()
-    for first, second in combinations(JOINT, 2):
+    for first, second in combinations(JOINT_CUES, 2):
         two = ratios[[first, second]]
         blend = two @ (np.linalg.pinv(two) @ ratios["count"])  # as like number as these two can be
         assert calls(ndtr(2 * blend / blend.std()), 20)["number"] <= 0.05, (first, second)

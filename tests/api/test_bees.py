@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from numerosity import InputError, generate, load, replicate
-from numerosity.api.bee_training import train_bee
+from numerosity.tasks.conditioning.users_cards import train_bee
 
 DOTS = {"numerosities": [2, 4, 8], "per_numerosity": 3, "size": 96, "radius": 5}
 OPPOSED = {

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import numerosity
 from numerosity import InputError
-from numerosity.tasks import families
+from numerosity.tasks.scorecard import stimuli as families
 
 QUICK = {"scale": "smoke", "progress": False}
 
@@ -53,7 +53,7 @@ def test_observers_with_a_known_rule_get_its_name(known):
 
 
 def test_number_needs_transfer_beyond_the_cues(known):
-    from numerosity.analysis.scorecard import scorecard_tables
+    from numerosity.analysis.choices.scorecard import scorecard_tables
 
     trials = known["counter"].trials
     as_good = trials.assign(correct=np.tile(trials.query("subject == 'model'")["correct"], 2))

@@ -8,7 +8,7 @@ from PIL import Image
 import numerosity
 from numerosity.errors import InputError
 from numerosity.results.tables import where
-from numerosity.tasks.preference import Preference, Samples
+from numerosity.studies.zhou2022.preference import Preference, Samples
 
 QUICK = {"scale": "smoke", "duration": 300, "sweep_strengths": [1], "sweep_ranges": [1], "progress": False}
 

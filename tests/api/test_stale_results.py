@@ -8,7 +8,7 @@ import pytest
 
 import numerosity
 from numerosity import InputError
-from numerosity.runs.folder import FirstFree
+from numerosity.runs.out import FirstFree
 
 QUICK = {"scale": "smoke", "progress": False}
 CLIENT = """
@@ -144,7 +144,7 @@ def test_a_network_whose_imports_or_behaviour_changed_is_not_the_same_run(kind, 
 
 
 def test_an_edited_or_other_neighbour_is_imported_afresh():
-    from numerosity.observers.own_code import made_by
+    from numerosity.observers.user_code import made_by
 
     Path("gain.py").write_text("from my_parts.constants import GAIN\n")
     assert made_by("gain.py:GAIN") == 1

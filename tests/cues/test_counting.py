@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from numerosity import generate
-from numerosity.cues.files import read_pixels
-from numerosity.cues.survey import Survey
+from numerosity.cues.image_files import read_pixels
+from numerosity.cues.measure_folder import Survey
 
 ZOOM = 4
 COUNTS = (1, 3, 5, 8, 12, 16)

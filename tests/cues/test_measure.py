@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage, spatial
 
 from numerosity.cues.measure import measure
-from numerosity.designs.reading import read_design
+from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 
 PERIMETER = {  # at area π

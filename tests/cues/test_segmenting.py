@@ -12,9 +12,9 @@ from scipy import ndimage
 
 from numerosity import generate
 from numerosity.cues.blobs import BLOB, find_runs
-from numerosity.cues.files import read_pixels
-from numerosity.cues.segmenting import segment
-from numerosity.cues.survey import Survey
+from numerosity.cues.image_files import read_pixels
+from numerosity.cues.measure_folder import Survey
+from numerosity.cues.segment import segment
 
 DOTS = [(90, 80, 14), (200, 70, 9), (120, 190, 18), (215, 200, 11), (60, 150, 7)]
 AREA = sum(np.pi * radius**2 for *_, radius in DOTS)

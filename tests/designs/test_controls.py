@@ -11,7 +11,7 @@ from scipy import ndimage, spatial
 from skimage.measure import find_contours
 
 from numerosity import InputError, generate
-from numerosity.designs.reading import preset_names
+from numerosity.designs.load import preset_names
 
 SHAPES = ["circle", "square", "diamond", "triangle", "ellipse", "star"]
 

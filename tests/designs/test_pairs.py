@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from numerosity import InputError, generate, load
-from numerosity.cues.names import MAIN
-from numerosity.designs.reading import read_design
+from numerosity.designs.load import read_design
+from numerosity.results.cues import MAIN_CUES
 
 RELATIONS = ["congruent", "equal", "incongruent"]
 
@@ -63,7 +63,7 @@ def test_balanced_pairs_leave_every_cue_at_chance_in_every_band():
     assert (stimuli.stimuli["measured_count"] == stimuli.counts).all()
     for _, band in pairs.groupby("ratio"):
         assert (band["answer"] == "a").mean() == 0.5
-        for cue in MAIN:
+        for cue in MAIN_CUES:
             assert 0.47 <= (towards_more(band, cue) > 0).mean() <= 0.53
     cues = [
         np.log(pairs[f"{cue}_b"] / pairs[f"{cue}_a"])
@@ -78,7 +78,7 @@ def test_too_few_pairs_to_balance_are_refused_with_a_size_that_does(per_numerosi
     with pytest.raises(InputError, match="too small to balance") as refusal:
         generate(design, per_numerosity=per_numerosity)
     offered = int(re.search(r"per_numerosity = (\d+)", str(refusal.value))[1])
-    scores = generate(design, per_numerosity=offered).cue_scores[list(MAIN)]
+    scores = generate(design, per_numerosity=offered).cue_scores[list(MAIN_CUES)]
     assert scores.to_numpy() == pytest.approx(0.5, abs=0.0301)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage, spatial
 from skimage.measure import find_contours
 
-from numerosity.designs.reading import read_design
+from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from numerosity import InputError, generate
 from numerosity.designs.building import build
-from numerosity.designs.matching import control_design
-from numerosity.designs.reading import design_from, preset_names, preset_text, read_design, to_toml
+from numerosity.designs.controls import control_design
+from numerosity.designs.load import design_from, preset_names, preset_text, read_design, to_toml
 
 DOTS = {"numerosities": [3, 4], "per_numerosity": 1}
 PAIRS = {"ratios": 2}

@@ -8,7 +8,7 @@ from scipy import stats
 from numerosity import generate
 from numerosity.analysis.ranks import against_chance, between_conditions
 from numerosity.observers.bee import Bees, BeeSettings
-from numerosity.observers.simple import cues_in
+from numerosity.observers.ideal import cues_in
 from numerosity.tasks.conditioning import Conditioning, Experiment, condition, trial_table
 
 LEVELS = st.floats(0, 6)

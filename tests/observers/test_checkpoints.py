@@ -18,9 +18,9 @@ from torch import nn
 
 import numerosity
 from numerosity import InputError
-from numerosity.observers.torch_files import read_torch_file
-from numerosity.observers.weight_files import checkpoints_in
-from numerosity.observers.weights import load_weights
+from numerosity.observers.networks.torch_files import read_torch_file
+from numerosity.observers.networks.weight_files import checkpoints_in
+from numerosity.observers.networks.weights import load_weights
 
 MODEL_FILE = """
 from torch import nn

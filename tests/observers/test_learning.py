@@ -6,14 +6,14 @@ import torch
 from torch import nn
 
 from numerosity import InputError
-from numerosity.designs.reading import read_design
-from numerosity.observers import hardware
-from numerosity.observers import learner as learning
-from numerosity.observers.encoder import Encoder
-from numerosity.observers.learner import NetworkLearner
-from numerosity.observers.settings import NetworkSettings
-from numerosity.observers.training import Training
-from numerosity.tasks.lessons import draw_trials, lesson_from
+from numerosity.designs.load import read_design
+from numerosity.observers.networks import hardware
+from numerosity.observers.networks import trainer as learning
+from numerosity.observers.networks.encoder import Encoder
+from numerosity.observers.networks.settings import NetworkSettings
+from numerosity.observers.networks.trainer import NetworkLearner
+from numerosity.observers.networks.training_settings import Training
+from numerosity.tasks.training.trials import draw_trials, lesson_from
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 

@@ -16,13 +16,13 @@ from torch import nn
 from torchvision import transforms
 
 from numerosity import InputError
-from numerosity.observers.encoder import Encoder
-from numerosity.observers.inputs import Inputs, trial_images
-from numerosity.observers.layout import Layout
-from numerosity.observers.opening import Model
-from numerosity.observers.preprocessing import measure
-from numerosity.observers.settings import NetworkSettings
-from numerosity.observers.sources import build
+from numerosity.observers.networks.encoder import Encoder
+from numerosity.observers.networks.input_format import Layout
+from numerosity.observers.networks.inputs import Inputs, trial_images
+from numerosity.observers.networks.load import Model
+from numerosity.observers.networks.preprocessing import measure
+from numerosity.observers.networks.settings import NetworkSettings
+from numerosity.observers.networks.sources import build
 
 IMAGENET = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
 TINY = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}

@@ -13,10 +13,10 @@ from torch.nn import functional as F
 
 import numerosity
 from numerosity import InputError
-from numerosity.observers.encoder import Encoder
-from numerosity.observers.inputs import trial_images
-from numerosity.observers.opening import Model
-from numerosity.observers.settings import NetworkSettings
+from numerosity.observers.networks.encoder import Encoder
+from numerosity.observers.networks.inputs import trial_images
+from numerosity.observers.networks.load import Model
+from numerosity.observers.networks.settings import NetworkSettings
 
 IMAGES = trial_images(64)[::3]
 PIXELS = torch.from_numpy(IMAGES)[:, None].expand(-1, 3, -1, -1) / 255

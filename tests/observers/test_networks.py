@@ -11,12 +11,12 @@ import transformers
 from safetensors.torch import save_file
 from torch import nn
 
-from numerosity.designs.reading import read_design
+from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.errors import InputError
-from numerosity.observers import network as network_module
-from numerosity.observers.opening import Model
-from numerosity.observers.settings import NetworkSettings
+from numerosity.observers.networks import recorder as network_module
+from numerosity.observers.networks.load import Model
+from numerosity.observers.networks.settings import NetworkSettings
 
 IMAGENET = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 

@@ -8,10 +8,10 @@ import torch
 import transformers
 from PIL import Image, ImageDraw
 
-from numerosity.observers import vlm
-from numerosity.observers.choosing import open_observer
-from numerosity.observers.replies import CUT_SHORT
-from numerosity.tasks.side_reading import side_in
+from numerosity.observers.language import transformers_model as vlm
+from numerosity.observers.language.replies import CUT_SHORT
+from numerosity.observers.language.side_reading import side_in
+from numerosity.observers.registry import open_observer
 
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 TEMPLATE = (

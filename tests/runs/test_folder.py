@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from numerosity.errors import InputError
 from numerosity.results.run import Run
 from numerosity.runs.environment import environment
-from numerosity.runs.files import read_run, read_tables, write_run, write_tables
-from numerosity.runs.folder import FirstFree, run_folder
+from numerosity.runs.folder import run_folder
+from numerosity.runs.format import read_run, read_tables, write_run, write_tables
+from numerosity.runs.out import FirstFree
 
 TABLES = {"layers": pd.DataFrame({"layer": ["0", "NA"], "share": [0.1, np.nan], "holds": [True, False]})}
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 import numerosity
 from numerosity.analysis.mixed.formula import read_formula
-from numerosity.designs.reading import preset_text
+from numerosity.designs.load import preset_text
 
 PIECES = [b"", b",", b";", b"\t", b"\n", b"\r", b'"', b"'", b"\0", b"\xff", b"-", b".", b"0", b"1e999", b"nan", b"inf"]
 PIECES += [b"=", b"[", b"]", b"{", b"}", b"null", b"true", b"a", b" ", b"(", b"|", b"-1", "é".encode()]

@@ -123,8 +123,8 @@ def test_dask_gives_the_same_tables_though_a_worker_is_killed(home, tmp_path):
 
 @pytest.mark.parametrize("name", ["saved", "saved/model-00002-of-00002.safetensors"])
 def test_shards_and_the_chosen_set_travel_to_a_worker(tmp_path, name):
-    from numerosity.observers.parcel import pack_model, unpack_model
-    from numerosity.observers.weight_files import files_of, split_key
+    from numerosity.observers.networks.weight_files import files_of, split_key
+    from numerosity.observers.serialize import pack_model, unpack_model
     from numerosity.runs.cluster import _packed, _unpacked
 
     shards = {"a": "model-00001-of-00002.safetensors", "b": "model-00002-of-00002.safetensors"}

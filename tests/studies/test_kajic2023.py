@@ -5,8 +5,8 @@ from itertools import combinations, product
 import pandas as pd
 import pytest
 
-from numerosity.analysis.transfer import ALL_OR_NONE, FLAT, INVERTED, S_SHAPED
-from numerosity.studies import kajic2023
+from numerosity.analysis.choices.transfer import ALL_OR_NONE, FLAT, INVERTED, S_SHAPED
+from numerosity.studies.kajic2023 import paper as kajic2023
 
 CIRCUMFERENCE, HARDEST = "constant-circumference", "constant-circumference-contour"
 TYPES = ["vary-size", "constant-size", "constant-area", "constant-area-contour", CIRCUMFERENCE, HARDEST]

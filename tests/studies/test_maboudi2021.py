@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from numerosity.results.claims import claims_table
-from numerosity.studies import maboudi2021
+from numerosity.studies.maboudi2021 import paper as maboudi2021
 
 
 def tables(agrees):

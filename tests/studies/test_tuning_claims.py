@@ -9,7 +9,7 @@ import pytest
 from numerosity.results import monkey
 from numerosity.results.claims import claims_table
 from numerosity.studies import kim2021, nasr2019
-from numerosity.tasks.choices import NON_SELECTIVE, SELECTIVE
+from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE
 
 
 def tuning_tables(agrees, networks):

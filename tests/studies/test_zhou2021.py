@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from numerosity.analysis.connectedness import PLAIN
+from numerosity.analysis.units.connectedness import PLAIN
 from numerosity.results.claims import claims_table
 from numerosity.studies import zhou2021
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from numerosity.results.conditions import EQUAL_INK, MAIN, NO_INHIBITION, SHUFFLED
 from numerosity.results.tables import stacked
-from numerosity.studies import zhou2022
+from numerosity.studies.zhou2022 import paper as zhou2022
+from numerosity.studies.zhou2022.conditions import EQUAL_INK, MAIN, NO_INHIBITION, SHUFFLED
 
 NUMBERS = {"dots": range(1, 6), "digits": range(10)}
 # Per cent of the neurons that prefer each number, by the stimuli and whether they agree with the paper.

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from numerosity.observers.answers import Answers
-from numerosity.observers.replies import CUT_SHORT
-from numerosity.tasks.number_reading import number_in
-from numerosity.tasks.side_reading import side_in
+from numerosity.observers.language.cache import Answers
+from numerosity.observers.language.number_reading import number_in
+from numerosity.observers.language.replies import CUT_SHORT
+from numerosity.observers.language.side_reading import side_in
 
 BATCHES = {
     file.stem: [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]

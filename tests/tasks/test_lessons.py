@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from numerosity import InputError
-from numerosity.designs.reading import read_design
-from numerosity.tasks import lessons
-from numerosity.tasks.training import train_and_test
+from numerosity.designs.load import read_design
+from numerosity.tasks.training import trials as lessons
+from numerosity.tasks.training.job import train_and_test
 
 GREY = {"numerosities": [2, 3]}
 

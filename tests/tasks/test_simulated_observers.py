@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from numerosity.analysis.layers import layer_table
+from numerosity.analysis.units.layers import layer_table
 from numerosity.observers.protocol import Layer
 from numerosity.results.tables import labelled, stacked, where
-from numerosity.tasks.choices import NON_SELECTIVE, SELECTIVE, Choices
 from numerosity.tasks.connectedness import Connectedness
 from numerosity.tasks.tuning import Tuning
+from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE, Choices
 
 NUMEROSITIES = np.array([1, *range(2, 31, 2)])
 

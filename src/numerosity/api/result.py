@@ -2,13 +2,14 @@
 
 import html
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from numerosity.errors import require_choice
+from numerosity.errors import InputError, require_choice
+from numerosity.runs.out import Out
+from numerosity.studies import STUDIES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,20 +17,19 @@ if TYPE_CHECKING:
 
     from numerosity.report.page import Page
     from numerosity.results.run import Run
-    from numerosity.runs.folder import Out, RunFolder
+    from numerosity.runs.folder import RunFolder
 
-# The module and function in `report` that lay out each command's or study's page.
+# For each kind of run, the module whose function `page` lays out its report.
 _PAGES = {
-    "generate": "stimuli_page",
-    "audit": "audit_page",
-    "analyze": "analysis_page",
-    "train": "training_page",
-    "train bee": "bee_training_page",
-    "compare": "comparison_page",
-    "kajic2023": "training_page",
-    "maboudi2021": "bee_page",
-    "zhou2022": "spiking_page",
-}
+    "generate": "report.stimuli.generate",
+    "audit": "report.stimuli.audit",
+    "analyze": "report.analyze.page",
+    "probe": "report.probe.page",
+    "train": "report.train.page",
+    "train-bee": "report.train.bee",
+    "compare": "report.compare",
+} | {study: f"studies.{study}" for study in STUDIES}
+_MAIN_FIGURES = ("tuning_curves", "shifts", "curves")
 
 
 class Result:
@@ -41,16 +41,18 @@ class Result:
 
     @property
     def tables(self) -> "dict[str, pd.DataFrame]":
+        """The DataFrames, named as their CSV files."""
         return self.run.tables
 
     @property
     def summary(self) -> dict[str, Any]:
+        """The content of `summary.json`. Its `answer` has the findings in sentences."""
         return self.run.summary
 
     @property
     def figures(self) -> list[str]:
         """The names that `plot` takes."""
-        return list(_page(self.run).charts)
+        return list(page_of(self.run).charts)
 
     def __getattr__(self, name: str) -> "pd.DataFrame":
         if not name.startswith("_") and name != "run" and name in self.tables:
@@ -58,46 +60,57 @@ class Result:
         raise AttributeError(f"This result has no table or attribute {name!r}.")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(self.tables if "run" in vars(self) else ())]
+        tables = self.tables if "run" in vars(self) else ()
+        return [*super().__dir__(), *tables]
 
     def plot(self, name: str | None = None) -> "Figure":
-        """One of the report's figures, by default its main one."""
+        """Draw one of the report's figures.
+
+        Args:
+            name: One of `figures`. By default, the main one.
+
+        Returns:
+            A new Matplotlib figure, which pyplot does not know of.
+        """
         from numerosity.report.style import style
 
-        charts = _page(self.run).charts
-        name = name or next(
-            (main for main in ("tuning_curves", "shifts", "curves") if main in charts), next(iter(charts))
-        )
+        charts = page_of(self.run).charts
+        if not charts:
+            raise InputError("This result has no figures.")
+        if name is None:
+            name = next(candidate for candidate in (*_MAIN_FIGURES, *charts) if candidate in charts)
         require_choice("figure", name, charts)
         with style():
             return charts[name].draw()
 
-    def save(self, folder: "Out") -> Path:
-        """Write the tables, the figures and the report to a new or empty folder, and return its path."""
+    def save(self, folder: Out) -> Path:
+        """Write the tables, the figures and the report.
+
+        Args:
+            folder: A new or empty folder.
+
+        Returns:
+            The folder's path.
+        """
         from numerosity.runs.folder import run_folder
 
         with run_folder(folder, *self._identity, self._differs_from) as claimed:
             return self.save_in(claimed)
 
-    def _differs_from(self, folder: "RunFolder") -> str | None:
-        """Equal settings do not make equal results, if what stood behind a model's name has changed."""
-        from numerosity.runs.files import read_run
-
-        if self._identity[0] == "generate" or not folder.is_finished:
-            return None
-        return None if read_run(folder.path, only=()).summary == self.summary else "holds another result"
-
     def save_in(self, folder: "RunFolder") -> Path:
+        """`save`, in a folder that is already claimed."""
         from numerosity.report.page import to_html
-        from numerosity.runs.files import write_run
         from numerosity.runs.folder import write_files
+        from numerosity.runs.format import write_run
 
         def write(staging: Path) -> None:
-            self._write_own_files(staging)
+            self._write_stimuli(staging)
+            for name, child in self.run.children.items():
+                Result(child).save(staging / name)
             write_files(staging, self.run)
-            if design := self.summary.get("control_design"):
-                (staging / "controls.toml").write_text(design, encoding="utf-8")
-            (staging / "report.html").write_text(to_html(_page(self.run), staging / "figures"), encoding="utf-8")
+            if self.summary.get("control_design"):
+                (staging / "controls.toml").write_text(self.summary["control_design"], encoding="utf-8")
+            (staging / "report.html").write_text(to_html(page_of(self.run), staging / "figures"), encoding="utf-8")
             write_run(staging, self.run)
 
         if not folder.is_finished:
@@ -107,24 +120,21 @@ class Result:
             self.run = replace(self.run, files={name: folder.path / name for name in self.run.files})
         return folder.path
 
-    @staticmethod
-    def concluded(run: "Run", facts: dict[str, Any], tables: Sequence[str]) -> "Run":
-        """The run with its environment, and a summary: these facts, the answer, and those of `tables` it has."""
-        from numerosity.runs.environment import environment
-        from numerosity.runs.files import plain
-
-        run = replace(run, summary=facts, environment=environment())
-        answer = [" ".join(finding) for finding in _page(run).answer]
-        records = {name: run.tables[name].to_dict("records") for name in tables if name in run.tables}
-        return replace(run, summary=plain(facts | {"answer": answer} | records))
-
     @property
     def _identity(self) -> tuple[str, dict[str, Any]]:
         return self.run.command, self.run.settings
 
-    def _write_own_files(self, folder: Path) -> None:
-        """What a run holds beyond its tables. For stimuli that were loaded, that is in their old folder."""
-        if not self.folder or self.run.command != "generate":
+    def _differs_from(self, folder: "RunFolder") -> str | None:
+        """Equal settings do not make equal results, if what stood behind a model's name has changed."""
+        from numerosity.runs.format import read_run
+
+        if self._identity[0] == "generate" or not folder.is_finished:
+            return None
+        return None if read_run(folder.path, only=()).summary == self.summary else "holds another result"
+
+    def _write_stimuli(self, folder: Path) -> None:
+        """The images and exports of stimuli that were loaded are in their old folder."""
+        if not self.folder or self.run.kind != "generate":
             return
         for file in list(self.folder.rglob("*")):
             name = file.relative_to(self.folder)
@@ -133,7 +143,7 @@ class Result:
                 shutil.copyfile(file, folder / name)
 
     def __repr__(self) -> str:
-        page = _page(self.run)
+        page = page_of(self.run)
         findings = [f"- {finding}" for finding, _ in page.answer]
         return "\n".join([page.title, *findings, f"Tables: {', '.join(self.tables)}"])
 
@@ -141,23 +151,37 @@ class Result:
         from numerosity.report.page import to_html
 
         # A frame keeps the report's styles out of the notebook.
-        content = html.escape(to_html(_page(self.run)))
+        content = html.escape(to_html(page_of(self.run)))
         return f'<iframe sandbox srcdoc="{content}" style="width:100%;height:42rem;border:0"></iframe>'
 
 
-def _page(run: "Run") -> "Page":
-    study = run.settings.get("study", {}).get("name")
-    kind = study or (f"{run.command} bee" if "bee" in run.settings else run.command)
-    name = _PAGES.get(kind, "probe_page")
-    return getattr(import_module(f"numerosity.report.{name}"), name)(run)
+def page_of(run: "Run") -> "Page":
+    require_choice("kind of run", run.kind, _PAGES)
+    return import_module(f"numerosity.{_PAGES[run.kind]}").page(run)
+
+
+def read_saved_run(folder: Path) -> "Run":
+    """With the weights that it kept."""
+    from numerosity.runs.format import read_run
+
+    files = [file for file in folder.glob("weights/*.safetensors") if not file.is_symlink()]
+    return replace(read_run(folder), files={f"weights/{file.name}": file for file in files})
 
 
 def load(folder: str | Path) -> Result:
-    """Open a run that was saved."""
-    from numerosity.runs.files import read_run
+    """Open a run that was saved, by this release or an earlier one.
 
+    Args:
+        folder: The run's `out` folder.
+
+    Returns:
+        Its tables, summary and figures, as when it ran.
+
+    Example:
+        >>> import numerosity
+        >>> folder = numerosity.generate({"numerosities": [2, 4], "per_numerosity": 1}).save("stimuli")
+        >>> numerosity.load(folder).stimuli["count"].tolist()
+        [2, 4]
+    """
     path = Path(folder).expanduser()
-    weights: dict[str, bytes | Path] = {
-        f"weights/{file.name}": file for file in path.glob("weights/*.safetensors") if not file.is_symlink()
-    }
-    return Result(replace(read_run(path), files=weights), path)
+    return Result(read_saved_run(path), path)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from numerosity.results.tables import Tables, stacked
 from numerosity.runs.folder import RunFolder
 from numerosity.runs.progress import advance, progress
-from numerosity.tasks.plan import Step
+from numerosity.tasks.plan import Step  # to be replaced by runs.work.Step
 
 
 @contextmanager

@@ -8,22 +8,12 @@ from typing import Annotated
 
 import typer
 
-from numerosity.cli import analyzing, auditing, generating, probing, training
+from numerosity.cli.commands import all_commands
 from numerosity.errors import InputError
 from numerosity.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    probing.probe,
-    training.train,
-    probing.replicate,
-    probing.compare,
-    probing.layers,
-    generating.generate,
-    generating.presets,
-    auditing.audit,
-    analyzing.analyze,
-):
+for command in all_commands():
     app.command()(command)
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from numerosity.cues.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
+from numerosity.cues.non_items import central_blobs
 from numerosity.cues.patches import box_of
-from numerosity.cues.scaffolding import central_blobs
 from numerosity.cues.text import is_branched
 
 _SIDES = [TOP, BOTTOM, LEFT, RIGHT]

@@ -22,8 +22,8 @@ from numerosity.cues.blobs import (
     dominant,
     find_runs,
 )
+from numerosity.cues.non_items import is_placed_by_design
 from numerosity.cues.patches import Box, cut_out
-from numerosity.cues.scaffolding import is_placed_by_design
 from numerosity.kernels import kernel
 
 LEAST_FIELD = 0.04  # of the image

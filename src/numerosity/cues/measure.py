@@ -7,8 +7,8 @@ import pandas as pd
 
 from numerosity.cues import items, spectrum
 from numerosity.cues.contours import trace
-from numerosity.cues.names import COLUMNS
 from numerosity.kernels import kernel
+from numerosity.results.cues import MEASURED_COLUMNS
 from numerosity.threads import over_ranges
 
 RAW = ("area", "total_variation", *items.NAMES, *spectrum.NAMES)
@@ -49,7 +49,7 @@ def measure_with_edges(levels: np.ndarray, band: tuple[float, float]) -> tuple[n
 
 
 def cue_table(raw: np.ndarray) -> pd.DataFrame:
-    """`COLUMNS`, from rows of `RAW`."""
+    """`MEASURED_COLUMNS`, from rows of `RAW`."""
     cues = dict(zip(RAW, raw.T, strict=True))
     area, hull, count = cues["area"], cues["convex_hull"], np.where(cues["count"] > 0, cues["count"], np.inf)
     cues |= {
@@ -61,7 +61,7 @@ def cue_table(raw: np.ndarray) -> pd.DataFrame:
         "dewind_size": area**2 / count,
         "dewind_spacing": hull**2 / count,
     }
-    return pd.DataFrame({name: cues[name] for name in COLUMNS})
+    return pd.DataFrame({name: cues[name] for name in MEASURED_COLUMNS})
 
 
 @kernel(fastmath=True)

@@ -8,19 +8,19 @@ import numpy as np
 
 from numerosity.analysis.confounds import SAME
 from numerosity.cues.measure import measure
-from numerosity.cues.names import FILTERS, MAIN
 from numerosity.designs.pairs import PairSet
 from numerosity.designs.placing import cue_bounds, place
 from numerosity.designs.schema import Design
 from numerosity.designs.stimulus_set import Indices, Placed
 from numerosity.errors import InputError
 from numerosity.kernels import kernel
+from numerosity.results.cues import FILTER_CUES, MAIN_CUES
 from numerosity.stimuli.displays import Displays
 from numerosity.stimuli.raster import draw
 from numerosity.stimuli.streams import pick, streams, uniform, uniforms
 from numerosity.threads import over_ranges
 
-BALANCED = (*MAIN, "spatial_frequency_full", *FILTERS)
+BALANCED = (*MAIN_CUES, "spatial_frequency_full", *FILTER_CUES)
 _MIXED = ("area", "edge_length", "convex_hull", "spatial_frequency")
 MAX_PAIRS = 20_000
 TOLERANCE = 0.03  # of each main cue's score around a half, at each ratio
@@ -152,15 +152,15 @@ class BalancedSet(PairSet):
         for count in np.unique(wanted):  # to start with, each image takes the next free candidate of its count
             chosen[wanted == count] += np.arange((wanted == count).sum())
         state, moves = self.pairs.stream[band[:1]], _MOVES * max(len(band), 100)
-        _anneal(chosen, first, last, pool.log_cues, _mean_terms(pool.log_cues), len(MAIN), state, moves)
+        _anneal(chosen, first, last, pool.log_cues, _mean_terms(pool.log_cues), len(MAIN_CUES), state, moves)
 
-        differences = (pool.log_cues[chosen[:, 1]] - pool.log_cues[chosen[:, 0]])[:, : len(MAIN)]
+        differences = (pool.log_cues[chosen[:, 1]] - pool.log_cues[chosen[:, 0]])[:, : len(MAIN_CUES)]
         # Reports count a difference too small to see as a guess, and a network may not. Both must be at chance.
         for unseen in (0.0, SAME):
             scores = (1 + np.where(np.abs(differences) > unseen, np.sign(differences), 0).mean(axis=0)) / 2
             worst = np.abs(scores - 0.5).argmax()
             if abs(scores[worst] - 0.5) > TOLERANCE + 1e-9:
-                raise self._unbalanced(band, f"{MAIN[worst]} still scores {scores[worst]:.0%} after balancing")
+                raise self._unbalanced(band, f"{MAIN_CUES[worst]} still scores {scores[worst]:.0%} after balancing")
         return pool.repeats[chosen]
 
     def _unbalanced(self, band: np.ndarray, problem: str) -> _UnbalancedError:

@@ -8,11 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from numerosity.cues.names import LENGTH_POWER
 from numerosity.designs.placing import cue_bounds, place
 from numerosity.designs.recipe import Control, Recipe
 from numerosity.designs.schema import CONTROL_TABLES, SIZE_CUES
 from numerosity.errors import InputError
+from numerosity.results.cues import LENGTH_POWER
 from numerosity.results.spacing import spaced
 from numerosity.stimuli.streams import streams
 

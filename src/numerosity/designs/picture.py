@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from numerosity.cues.contours import trace
-from numerosity.cues.files import read_pixels, to_image
+from numerosity.cues.image_files import read_pixels, to_image
 from numerosity.errors import InputError, first_line
 from numerosity.stimuli.shapes import Rings, signed_area
 

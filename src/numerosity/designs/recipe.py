@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageColor
 
-from numerosity.cues.names import LENGTH_POWER
 from numerosity.designs.picture import read_picture
 from numerosity.designs.schema import MAX_SIDE, Design
 from numerosity.errors import InputError
+from numerosity.results.cues import LENGTH_POWER
 from numerosity.stimuli.displays import CLEAR_GAP
 from numerosity.stimuli.layout import Field
 from numerosity.stimuli.lines import LineRules

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from numerosity.designs import feasibility
+from numerosity.designs.load import sets_of
 from numerosity.designs.placing import cue_bounds, place
-from numerosity.designs.reading import sets_of
 from numerosity.designs.recipe import recipe_for
 from numerosity.designs.schema import MAX_IMAGES, MAX_SIDE, Design
 from numerosity.errors import InputError

@@ -13,8 +13,8 @@ from scipy.special import expit
 
 from numerosity.errors import require_choice
 from numerosity.kernels import kernel
-from numerosity.options import Settings
 from numerosity.results.cues import MEASURED_COLUMNS
+from numerosity.settings import Settings
 
 PREFERRED = np.arange(7.0)  # f_i, on the cue's scale of 0 to 6
 SPONTANEOUS, PEAK, WIDTH = 50.0, 200.0, 2.5  # R_0, R_Max and σ

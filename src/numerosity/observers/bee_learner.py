@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from numerosity.observers.bee import Bees, BeeSettings
+from numerosity.observers.ideal import cues_in
 from numerosity.observers.protocol import Lesson
-from numerosity.observers.simple import cues_in
 
 
 class BeeLearner:

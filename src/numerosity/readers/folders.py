@@ -10,7 +10,7 @@ from numerosity.errors import InputError
 from numerosity.readers.headers import HeaderSearch
 from numerosity.readers.natural_order import natural_key
 from numerosity.readers.tables import TABLE_ENDINGS, Sheet, read_tables
-from numerosity.runs.files import RECORD
+from numerosity.runs.format import RECORD
 
 MAX_FILES = 20_000
 _ENDINGS = (*TABLE_ENDINGS, ".json")

@@ -67,4 +67,6 @@ MEASURED_COLUMNS = ("count", *CUE_NAMES)
 MAIN_CUES = tuple(cue.name for cue in CUES if cue.kind == "main")
 FILTER_CUES = tuple(cue.name for cue in CUES if cue.kind == "filter")
 CUES_FROM_COUNT = tuple(cue.name for cue in CUES if cue.needs_count)
+JOINT_CUES = tuple(cue.name for cue in CUES if not cue.needs_count)
+"""The cues that can be had without counting. With item area among them, they would be the count itself."""
 LENGTH_POWER = {cue.name: cue.length_power for cue in CUES if cue.length_power is not None}

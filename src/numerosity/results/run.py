@@ -18,3 +18,5 @@ class Run:
     summary: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, Any] = field(default_factory=dict)  # where and when it ran
     files: dict[str, bytes | Path] = field(default_factory=dict)  # others to save with it, such as weights
+    kind: str = ""  # a command's name, `train-bee`, or a study's name. Empty for one job of a run
+    children: dict[str, "Run"] = field(default_factory=dict)  # whole runs, each saved in a folder of its name

@@ -12,7 +12,8 @@ from distributed import Client, KilledWorker, as_completed, get_worker
 
 from numerosity.errors import InputError, first_line
 from numerosity.results.run import Run
-from numerosity.runs.jobs import Failure, Files, Job, attempt
+from numerosity.runs.jobs import attempt
+from numerosity.runs.work import Failure, Files, Job
 from numerosity.threads import ignoring_warnings
 from numerosity.version import __version__
 

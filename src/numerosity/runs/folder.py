@@ -1,10 +1,9 @@
 """A run's folder: never over other work, resumable while unfinished, and whole once `run.json` is there."""
 
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,33 +12,23 @@ from filelock import FileLock, Timeout
 
 from numerosity.errors import InputError
 from numerosity.results.run import Run
-from numerosity.results.tables import Tables
-from numerosity.runs.files import (
+from numerosity.runs.format import (
     RECORD,
     missing_files,
     plain,
     read_json,
     read_run,
-    read_tables,
-    some_of,
     write_json,
     write_run,
-    write_tables,
 )
+from numerosity.runs.out import FirstFree, Out
 from numerosity.version import __version__
+from numerosity.wording import some
 
 _WORK = ".unfinished"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", _WORK}
 
 
-@dataclass(frozen=True)
-class FirstFree:
-    """The first of `stem`, `stem-2`, `stem-3` and so on that holds no other work."""
-
-    stem: Path
-
-
-Out = str | Path | FirstFree
 Objection = Callable[["RunFolder"], str | None]
 """Looks at earlier work that has the same settings. If that may not be reused, it says what the folder holds."""
 
@@ -68,20 +57,14 @@ class RunFolder:
         (self._work / "checkpoints").mkdir(exist_ok=True)
         return self._work / "checkpoints"
 
-    def saved_step(self, name: str) -> Tables | None:
-        folder = self._steps / name
-        return read_tables(folder, read_json(folder / "columns.json")) if folder.exists() else None
-
-    def save_step(self, name: str, tables: Tables) -> None:
-        self._keep(name, lambda staging: write_json(staging / "columns.json", write_tables(staging, tables)))
-
-    def saved_job(self, key: str) -> Run | None:
+    def saved_part(self, key: str) -> Run | None:
+        """The result of a job or a step."""
         folder = self._steps / key
         if not folder.exists():
             return None
         return replace(read_run(folder), files={file.name: file for file in (folder / "files").glob("*")})
 
-    def save_job(self, key: str, run: Run) -> Run:
+    def save_part(self, key: str, run: Run) -> Run:
         """Returns the run as it was saved, which holds no file in memory."""
 
         def write(staging: Path) -> None:
@@ -89,7 +72,7 @@ class RunFolder:
             write_run(staging, run)
 
         self._keep(key, write)
-        return self.saved_job(key) or run
+        return self.saved_part(key) or run
 
     def finish(self, write: Callable[[Path], None], retry: bool = False) -> None:
         """`write` fills an empty folder. Its files are then moved in, with the record last.
@@ -146,7 +129,7 @@ class RunFolder:
         except (ValueError, KeyError, TypeError):
             raise _Taken(self.path, f"holds this run with a damaged {RECORD}") from None
         if missing:
-            raise _Taken(self.path, f"holds this run, but lacks {some_of(missing)}")
+            raise _Taken(self.path, f"holds this run, but lacks {some(missing, 3)}")
 
     def _claim_unfinished(self) -> None:
         if self.path.is_file():
@@ -181,10 +164,6 @@ class RunFolder:
             self._lock.release()
             if self.is_finished or not self._has_work:
                 shutil.rmtree(self._work, ignore_errors=True)
-
-
-def file_name(text: str) -> str:
-    return re.sub(r"[^\w.]+", "-", text)[:150]
 
 
 def write_files(folder: Path, run: Run) -> None:

@@ -1,56 +1,51 @@
-"""Run independent jobs, here or on a cluster, and keep each result as soon as it is there."""
+"""The one resume loop: run the jobs or steps that a folder does not hold yet, and keep each result at once."""
 
 import gc
 import hashlib
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from numerosity.errors import InputError, first_line
 from numerosity.results.run import Run
-from numerosity.runs.files import plain
 from numerosity.runs.folder import RunFolder
+from numerosity.runs.format import plain
 from numerosity.runs.progress import advance, part, progress
-
-Attachments = Mapping[str, Any]
-"""Paths, `Files` and objects that a job needs beside its settings. The settings name each by its digest."""
+from numerosity.runs.work import Attachments, Failure, Job, Outcomes, Step, StepContext
 
 
-@dataclass(frozen=True)
-class Files:
-    """Files that must stay in one folder, such as the shards of a checkpoint."""
-
-    path: Path  # one of them, or their folder
-    members: tuple[Path, ...]
+def run_jobs(jobs: Sequence[Job], scheduler: str | None, show_progress: bool) -> Outcomes:
+    """For jobs whose results are not kept."""
+    with completing(jobs, None, scheduler, show_progress) as outcomes:
+        return outcomes
 
 
-@dataclass(frozen=True)
-class Job:
-    """`function(settings, attachments, checkpoint)` must be importable. It may keep its state in that last file."""
-
-    name: str
-    function: Callable[[dict[str, Any], Attachments, Path | None], Run]
-    settings: dict[str, Any]  # all that decides the result
-    attachments: Attachments = field(default_factory=dict)
-    work: int = 1  # in the units that the function reports to the progress bar
-
-    @cached_property
-    def key(self) -> str:
-        text = json.dumps([self.function.__name__, plain(self.settings)], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:24]
-
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+@contextmanager
+def completing(
+    parts: Sequence[Job] | Sequence[Step], folder: RunFolder | None, scheduler: str | None, show_progress: bool
+) -> Iterator[Outcomes]:
+    """The outcome of every part. The progress bar stays open while the caller uses them."""
+    results: dict[str, Run | Failure] = {}
+    to_run: dict[str, Job | Step] = {}
+    for job_or_step in parts:
+        saved = folder.saved_part(job_or_step.key) if folder else None
+        if saved:
+            results[job_or_step.key] = saved
+        else:
+            to_run[job_or_step.key] = job_or_step
+    with progress(1 + sum(job_or_step.size for job_or_step in to_run.values()), show_progress and bool(parts)):
+        jobs = [job for job in to_run.values() if isinstance(job, Job)]
+        finishing = (
+            _on_cluster(jobs, scheduler) if scheduler and jobs else _here(list(to_run.values()), folder, results)
+        )
+        for key, result in finishing:
+            results[key] = folder.save_part(key, result) if folder and isinstance(result, Run) else result
+        outcomes = Outcomes(parts, [results[job_or_step.key] for job_or_step in parts])
+        if outcomes.failures and not outcomes.runs:
+            reason = "{job}: {reason}".format_map(outcomes.failures[0])
+            raise InputError(f"Every job failed. {reason}" if len(parts) > 1 else reason)
+        advance("Writing the report", 0)
+        yield outcomes
 
 
 def attempt(job: Job, attachments: Attachments, checkpoints: Path | None) -> Run | Failure:
@@ -65,48 +60,34 @@ def attempt(job: Job, attachments: Attachments, checkpoints: Path | None) -> Run
         gc.collect()  # a network is few objects but much memory, which the collector does not see
 
 
-def run_jobs(
-    jobs: Sequence[Job], folder: RunFolder | None, scheduler: str | None, show_progress: bool
-) -> list[Run | Failure]:
-    """One outcome for each job, in their order. Jobs whose results `folder` holds are not run again."""
-    outcomes: dict[str, Run | Failure] = {}
-    for job in jobs:
-        saved = folder.saved_job(job.key) if folder else None
-        if saved:
-            outcomes[job.key] = saved
-    todo = list({job.key: job for job in jobs if job.key not in outcomes}.values())
-    with progress(max(1, sum(job.work for job in todo)), show_progress):
-        finishing = _on_cluster(todo, scheduler) if scheduler and todo else _here(todo, folder)
-        for job, outcome in finishing:
-            if folder and isinstance(outcome, Run):
-                outcome = folder.save_job(job.key, outcome)
-            outcomes[job.key] = outcome
-    in_order = [outcomes[job.key] for job in jobs]
-    if isinstance(in_order[0], Failure) and all(isinstance(outcome, Failure) for outcome in in_order):
-        reason = f"{jobs[0].name}: {in_order[0].reason}"
-        raise InputError(f"Every job failed. {reason}" if len(jobs) > 1 else reason)
-    return in_order
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
-def failures(jobs: Sequence[Job], outcomes: Sequence[Run | Failure]) -> list[dict[str, str]]:
-    pairs = zip(jobs, outcomes, strict=True)
-    return [{"job": job.name, "reason": outcome.reason} for job, outcome in pairs if isinstance(outcome, Failure)]
+def _here(
+    parts: Sequence[Job | Step], folder: RunFolder | None, results: Mapping[str, Run | Failure]
+) -> Iterator[tuple[str, Run | Failure]]:
+    """The caller adds each result to `results` before the next part starts."""
+    for job_or_step in parts:
+        checkpoints = folder.checkpoints if folder else None
+        if isinstance(job_or_step, Job):
+            with part(job_or_step.name, job_or_step.size):
+                result = attempt(job_or_step, job_or_step.attachments, checkpoints)
+        else:
+            earlier = {key: run.tables for key, run in results.items() if isinstance(run, Run)}
+            result = Run("step", {}, job_or_step.run(StepContext(earlier, checkpoints)))
+            gc.collect(1)
+        yield job_or_step.key, result
 
 
-def _here(jobs: Sequence[Job], folder: RunFolder | None) -> Iterator[tuple[Job, Run | Failure]]:
-    for job in jobs:
-        with part(job.name, job.work):
-            outcome = attempt(job, job.attachments, folder.checkpoints if folder else None)
-        yield job, outcome
-
-
-def _on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, Run | Failure]]:
+def _on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[str, Run | Failure]]:
     try:
         from numerosity.runs.cluster import outcomes
     except ImportError as error:
         raise InputError('--scheduler needs Dask. In your copy of numerosity, run: pip install ".[cluster]"') from error
 
     advance("Waiting for the workers", 0)
-    for job, outcome in outcomes(jobs, scheduler):
-        advance(job.name, job.work)
-        yield job, outcome
+    for job, result in outcomes(jobs, scheduler):
+        advance(job.name, job.size)
+        yield job.key, result

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from numerosity.analysis.estimates import mean_interval
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
+from numerosity.studies.recorded_study import Study
 from numerosity.studies.shared_claims import percent_correct, task_claims, tuning_claims
-from numerosity.studies.study import Study
-from numerosity.tasks.choices import NON_SELECTIVE, SELECTIVE, Choices
 from numerosity.tasks.plan import Plan
 from numerosity.tasks.tuning import Tuning
+from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE, Choices
 
 
 def claims(tables: Tables) -> Iterator[Claim]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
+from numerosity.studies.recorded_study import Study
 from numerosity.studies.shared_claims import task_claims, tuning_claims
-from numerosity.studies.study import Study
-from numerosity.tasks.choices import SELECTIVE, Choices
 from numerosity.tasks.plan import Plan
 from numerosity.tasks.tuning import Tuning
+from numerosity.tasks.unit_readout import SELECTIVE, Choices
 
 
 def claims(tables: Tables) -> Iterator[Claim]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.connectedness import LEAST_CORRELATION, MOST_ERROR, PLAIN
-from numerosity.analysis.tuning import width_slope
+from numerosity.analysis.units.connectedness import LEAST_CORRELATION, MOST_ERROR, PLAIN
+from numerosity.analysis.units.tuning import width_slope
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
-from numerosity.studies.study import Study
+from numerosity.studies.recorded_study import Study
 from numerosity.tasks.connectedness import Connectedness
 from numerosity.tasks.plan import Plan
 

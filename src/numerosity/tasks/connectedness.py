@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerosity.analysis.connectedness import JOINED, PLAIN, SETS, GroupSums, describe_connectedness
-from numerosity.analysis.moments import CellMoments
-from numerosity.analysis.tuning import select
-from numerosity.designs.reading import read_design
+from numerosity.analysis.units.connectedness import JOINED, PLAIN, SETS, GroupSums, describe_connectedness
+from numerosity.analysis.units.moments import CellMoments
+from numerosity.analysis.units.tuning import select
+from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.observers.protocol import Recordable
 from numerosity.results.tables import Tables, labelled, stacked

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.scorecard import BASELINE
+from numerosity.analysis.choices.scorecard import BASELINE
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.results.tables import Tables, labelled, stacked
-from numerosity.tasks.choices import Choices
 from numerosity.tasks.connectedness import Connectedness
-from numerosity.tasks.families import FAMILIES
 from numerosity.tasks.scorecard import Scorecard
+from numerosity.tasks.scorecard.stimuli import FAMILIES
 from numerosity.tasks.tuning import Tuning
+from numerosity.tasks.unit_readout import Choices
 
 Task = Tuning | Connectedness | Choices | Scorecard
 

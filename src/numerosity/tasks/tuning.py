@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.anova import anova
-from numerosity.analysis.moments import CellMoments
-from numerosity.analysis.tuning import Selection, describe_tuning, select
-from numerosity.designs.reading import read_design
+from numerosity.analysis.units.anova import anova
+from numerosity.analysis.units.moments import CellMoments
+from numerosity.analysis.units.tuning import Selection, describe_tuning, select
+from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.observers.protocol import Recordable
 from numerosity.results.tables import Tables, labelled, stacked

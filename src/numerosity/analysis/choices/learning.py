@@ -15,8 +15,8 @@ from numerosity.analysis.choices.group import GroupEstimate, group_table
 from numerosity.analysis.estimates import Estimate, estimates_table, mean_interval
 from numerosity.analysis.trials import POOLED, is_correct
 from numerosity.errors import InputError
-from numerosity.options import Settings
 from numerosity.results.tables import Tables
+from numerosity.settings import Settings
 
 
 class Criterion(Settings):

@@ -1,13 +1,12 @@
 """The options of `analyze` that say how to fit. That function describes each, and gives its default."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, field_validator
 
+from numerosity.choices import Link
 from numerosity.errors import names_in
-from numerosity.options import Settings
-
-Link = Literal["logit", "probit", "cloglog"]
+from numerosity.settings import Settings
 
 
 class FitOptions(Settings):

@@ -13,7 +13,7 @@ from numerosity.runs.progress import progress
 from numerosity.wording import some
 
 if TYPE_CHECKING:
-    from numerosity.cues.survey import Survey
+    from numerosity.cues.measure_folder import Survey
 
 
 def image_columns(rows: Rows) -> list[str]:
@@ -57,8 +57,8 @@ def measured_cues(rows: Rows, endings: tuple[str, ...], show_progress: bool) -> 
 
 def _measure(folder: Path, files: list[str], panels: int, show_progress: bool) -> "Survey":
     # Imported here, since most tables name no images.
+    from numerosity.cues.measure_folder import Survey
     from numerosity.cues.spectrum import DEFAULT_BAND
-    from numerosity.cues.survey import Survey
 
     with progress(len(files), show_progress and len(files) > 500):
         survey = Survey(folder, files, panels, DEFAULT_BAND, None, band_is_absolute=False)
@@ -72,7 +72,7 @@ def _measure(folder: Path, files: list[str], panels: int, show_progress: bool) -
 
 
 def _in_given_folder(rows: Rows, names: list[str]) -> tuple[Path, list[str]]:
-    from numerosity.cues.files import find_images
+    from numerosity.cues.image_files import find_images
 
     if not names:
         raise InputError(f"--images needs a column of file names. {rows.columns_sentence} Give --column file=NAME.")

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from numerosity.errors import names_in, suggestion
-from numerosity.options import Settings
 from numerosity.readers.columns import ROLES
 from numerosity.results.cues import CUE_NAMES
+from numerosity.settings import Settings
 
 
 class TableOptions(Settings):

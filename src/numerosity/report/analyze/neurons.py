@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numerosity.report.analyze.figures import wide_figure
 from numerosity.report.analyze.terms import Part, first_rows, interval_cells, key_columns
 from numerosity.report.page import Chart, Finding, Section, titled
-from numerosity.report.tuning_figures import draw_curves, preference_colours
+from numerosity.report.probe.tuning_figures import draw_curves, preference_colours
 from numerosity.results.run import Run
 from numerosity.results.spacing import spaced
 

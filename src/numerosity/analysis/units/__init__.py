@@ -1,0 +1,1 @@
+"""Analyses of recorded units and neurons."""

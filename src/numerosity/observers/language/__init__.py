@@ -1,0 +1,1 @@
+"""Observers that are asked in words, and the reading of their replies."""

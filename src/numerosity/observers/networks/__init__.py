@@ -1,0 +1,1 @@
+"""Torch models: loading, recording and training them."""

@@ -1,0 +1,1 @@
+"""The report of `probe`, and of the studies that record a network."""

@@ -1,0 +1,1 @@
+"""Kajić and Nematzadeh (2023)."""

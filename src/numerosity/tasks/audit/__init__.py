@@ -1,0 +1,1 @@
+"""Measure anyone's images, and find what gives number away."""

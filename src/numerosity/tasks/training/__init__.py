@@ -1,0 +1,1 @@
+"""Teach observers on some stimulus sets, and test them on others."""
