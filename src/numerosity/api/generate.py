@@ -1,53 +1,69 @@
 """`generate`: stimuli from a design. Nothing is drawn, measured or imported until it is asked for."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import numpy as np
-
+from numerosity.api.parameters import Names, OnCommandLine, OutFolder
 from numerosity.api.result import Result
-from numerosity.designs.building import build
-from numerosity.designs.card_layout import DEFAULT_PAPER, PAPERS, lay_out
-from numerosity.designs.load import DesignLike, read_design, to_toml
-from numerosity.designs.stimulus_set import Indices, StimulusSet
-from numerosity.errors import InputError, names_in, require_choice, require_seed
+from numerosity.errors import InputError
 
 if TYPE_CHECKING:
+    from numpy import ndarray
+    from pandas import DataFrame
+
     from numerosity.designs.torch_dataset import StimulusDataset
     from numerosity.results.run import Run
-    from numerosity.results.tables import Tables
-    from numerosity.runs.out import Out
-
-FORMATS = ("png", "svg", "pdf")
-_PIXELS_FOR_A_PROGRESS_BAR = 2**28
+    from numerosity.runs.work import Conclusion
+    from numerosity.tasks.generate import Generation
 
 
 class Stimuli(Result):
-    """A stimulus set. `render` draws it; `stimuli`, `pairs` and the other tables measure it, once."""
+    """A stimulus set. `render` draws it. The first use of a table measures it, once."""
 
-    def __init__(self, images: StimulusSet, formats: Sequence[str], paper: str, progress: bool) -> None:
+    stimuli: "DataFrame"
+    controls: "DataFrame"
+    trends: "DataFrame"
+    samples: "DataFrame"
+    # Only a design of pairs has these.
+    pairs: "DataFrame"
+    cue_scores: "DataFrame"
+    plan: "DataFrame"
+
+    def __init__(self, generation: "Generation") -> None:
         self.folder = None
-        self._images, self._formats, self._paper, self._progress = images, formats, paper, progress
+        self._generation = generation
+        self._images = generation.images
 
     def __len__(self) -> int:
         return len(self._images)
 
     @property
-    def counts(self) -> np.ndarray:
+    def counts(self) -> "ndarray":
         """The number of items in each image."""
         return self._images.counts.copy()
 
     @property
     def design(self) -> str:
         """The design with its seed, as TOML."""
+        from numerosity.designs.load import to_toml
+
         return to_toml(self._images.design)
 
-    def render(self, indices: Indices | int = slice(None), scale: float = 1.0) -> np.ndarray:
-        """uint8 images: (n, height, width) for greys, else (n, height, width, 3). `scale` enlarges them."""
+    def render(self, indices: "int | Sequence[int] | ndarray | slice" = slice(None), scale: float = 1.0) -> "ndarray":
+        """Draw some of the images.
+
+        Args:
+            indices: Which images. By default, all of them.
+            scale: How many times larger than the design's size they are drawn.
+
+        Returns:
+            A uint8 array: (images, height, width) if every colour is a grey, and otherwise (images, height, width, 3).
+        """
+        import numpy as np
+
         return self._images.render(indices if isinstance(indices, slice) else np.atleast_1d(indices), scale)
 
     def dataset(self) -> "StimulusDataset":
@@ -60,90 +76,62 @@ class Stimuli(Result):
 
     @cached_property
     def run(self) -> "Run":  # type: ignore[override]
-        from numerosity.designs.measured import measured_tables
-
-        return self._as_run(measured_tables(self._images))
+        return self._concluded(self._generation.measure())
 
     @property
     def _identity(self) -> tuple[str, dict[str, Any]]:
-        design, recipe = self._images.design, self._images.recipes[0]
-        keys = design.model_dump(mode="json")
-        if design.picture:  # by content, since the path says nothing about it and may name the user
-            keys["picture"] = hashlib.sha256(Path(design.picture).read_bytes()).hexdigest()
-        return "generate", {
-            "seed": design.seed,
-            "design": keys,
-            "pixels": [recipe.width, recipe.height],
-            "pixels_per_unit": recipe.scale,
-            "formats": sorted(self._formats),
-            "paper": self._paper,
-        }
+        return "generate", self._generation.settings()
 
-    def _write_own_files(self, folder: Path) -> None:
-        from numerosity.designs.export import write_stimuli
-        from numerosity.runs.progress import progress
+    def _write_stimuli(self, folder: Path) -> None:
+        """The images are measured while they are written, so that each is placed only once."""
+        self.run = self._concluded(self._generation.write(folder))
 
-        is_large = len(self) * self._images.width * self._images.height > _PIXELS_FOR_A_PROGRESS_BAR
-        with progress(len(self), self._progress and is_large):
-            self.run = self._as_run(write_stimuli(folder, self._images, self._formats, self._paper))
+    def _concluded(self, conclusion: "Conclusion") -> "Run":
+        from numerosity.api.execute import concluded
 
-    def _as_run(self, tables: "Tables") -> "Run":
-        from numerosity.analysis.choices.power import quick_plan
-        from numerosity.designs.samples import sample_pictures
-        from numerosity.results.run import Run
-
-        samples, pictures = sample_pictures(self._images)
-        plan = quick_plan(tables["pairs"], self._images.design.seed) if "pairs" in tables else {}
-        run = Run(*self._identity, tables | plan | {"samples": samples}, pictures)
-        return self.concluded(run, {"images": len(self), "seed": self._images.design.seed}, ("controls", "cue_scores"))
+        return concluded("generate", "generate", self._generation.settings(), conclusion)
 
     def __repr__(self) -> str:
         return f"<Stimuli: {len(self):,} images of {self._images.width}×{self._images.height} px>"
 
 
 def generate(
-    design: DesignLike,
+    design: str | Path | Mapping[str, Any],
     seed: int | None = None,
     *,
-    out: "Out | None" = None,
-    formats: str | Sequence[str] | None = None,
-    paper: str = DEFAULT_PAPER,
-    per_numerosity: int | None = None,
+    out: OutFolder = None,
+    formats: Annotated[Names | None, OnCommandLine("png,svg,pdf")] = None,
+    paper: Literal["a4", "a3", "letter"] | None = None,
+    per_numerosity: Annotated[int | None, OnCommandLine("N")] = None,
     progress: bool = True,
 ) -> Stimuli:
-    """Make stimuli whose controls hold in the pixels, or raise InputError with what would work.
+    """Make stimuli whose controls hold in the pixels.
+
+    A design that cannot be drawn raises `InputError`, which says what would work.
 
     Args:
-        design: A preset's name, a TOML file, or a dict with the same keys.
-        seed: In place of the design's own, which is 0 unless it says otherwise.
-        out: A new or empty folder for the images, tables and report. Without it, nothing is written.
-        formats: `svg` and `pdf`, beside the PNGs. By default, a design in centimetres gets its PDF of cards.
-        paper: `a4`, `a3` or `letter`, for the cards.
-        per_numerosity: In place of the design's own.
+        design: A name from `numerosity presets`, a TOML file, or in Python a dict with the same keys.
+        seed: In place of the design's seed, which is 0 unless it says otherwise.
+        out: A new or empty folder for the images, the tables and the report.
+        formats: What is written beside the PNG images. By default, a design in centimetres gets its PDF of cards.
+        paper: The sheet that the cards are printed on. By default, A4.
+        per_numerosity: In place of the design's number of images for each numerosity.
         progress: Show a progress bar while a large set is written.
-    """
-    changes = {"per_numerosity": per_numerosity} if per_numerosity is not None else {}
-    checked = read_design(design, **changes)
-    checked = checked.model_copy(update={"seed": checked.seed if seed is None else require_seed(seed)})
-    paper = paper.lower()
-    wanted = {name.lower() for name in names_in(formats or ())}
-    for name in sorted(wanted):
-        require_choice("format", name, FORMATS)
-    require_choice("paper", paper, PAPERS)
-    cards_by_default = formats is None and checked.units == "cm"
-    if paper != DEFAULT_PAPER and "pdf" not in wanted and not cards_by_default:
-        raise InputError(f"The paper {paper} has no effect, since no cards are made. Add pdf to the formats.")
 
-    images = build(checked, checked.seed)
-    if "pdf" in wanted or cards_by_default:
-        try:
-            lay_out(images, paper)
-            wanted.add("pdf")
-        except InputError:
-            # Cards that nobody asked for are left out if they do not fit. To name a paper is to ask for them.
-            if "pdf" in wanted or paper != DEFAULT_PAPER:
-                raise
-    stimuli = Stimuli(images, sorted({"png", *wanted}), paper, progress)
+    Returns:
+        The stimulus set. `render` gives its images, and the table `stimuli` has the cues of each.
+
+    Example:
+        >>> import numerosity
+        >>> dots = numerosity.generate({"numerosities": [2, 8], "per_numerosity": 1, "size": 128, "area": 600})
+        >>> dots.render().shape
+        (2, 128, 128)
+        >>> dots.stimuli["area"].round(-1).tolist()
+        [600.0, 600.0]
+    """
+    from numerosity.tasks.generate import prepare_generation
+
+    stimuli = Stimuli(prepare_generation(design, seed, formats, paper, per_numerosity, progress))
     if out is not None:
         stimuli.save(out)
     return stimuli

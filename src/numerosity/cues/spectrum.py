@@ -1,11 +1,13 @@
 """The cues that come from the power spectrum. Frequencies are in cycles per image width."""
 
 import math
+import re
 from functools import lru_cache
 
 import numpy as np
 from scipy import fft
 
+from numerosity.errors import InputError
 from numerosity.kernels import kernel
 
 NAMES = (
@@ -14,6 +16,25 @@ NAMES = (
 )  # fmt: skip
 DEFAULT_BAND = (2.0, math.inf)
 FINE, COARSE = 1 / 112, 1 / 28  # standard deviations of the two blurs, in image widths
+
+
+def parse_band(band: str | None, width: float | None, unit: str) -> tuple[float, float]:
+    """A band such as `2-30` or `0.5-8cpd`, in cycles per image. `width` is the images' true width, in `unit`."""
+    if band is None:
+        return DEFAULT_BAND
+    problem = f"--band {band!r} is not a band at least a cycle wide. Give LOW-HIGH, as in 2-30, 2- or 0.5-8cpd."
+    number = r"\d+(?:\.\d+)?"
+    match = re.fullmatch(rf"(?P<low>{number})-(?P<high>{number})?(?P<per_degree>cpd)?", band)
+    if not match:
+        raise InputError(problem)
+    low, high = float(match["low"]), float(match["high"] or "inf")
+    if match["per_degree"]:
+        if unit != "deg" or not width:
+            raise InputError("A band in cycles per degree needs the images' width in degrees, as in --width 12deg.")
+        low, high = low * width, high * width
+    if math.ceil(low) + 1 > high:
+        raise InputError(problem)
+    return low, high
 
 
 def from_spectrum(ink: np.ndarray, band: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:

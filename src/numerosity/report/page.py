@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.figure import Figure
 
 from numerosity.report.style import style
+from numerosity.results.cues import CUE_WORDS
 from numerosity.threads import ignoring_warnings
 
 Finding = tuple[str, str]
@@ -99,9 +100,8 @@ def percent(share: float) -> str:
 
 
 def cue_words(cues: Iterable[str]) -> str:
-    return listing(
-        [cue.replace("_", " ").replace("dewind", "DeWind's").replace("gauss", "Gauss") for cue in dict.fromkeys(cues)]
-    )
+    """Names as a sentence lists them. They need not be in the table of cues, since a user's column may be a cue."""
+    return listing([CUE_WORDS.get(cue, cue.replace("_", " ")) for cue in dict.fromkeys(cues)])
 
 
 def sentence(text: str) -> str:
