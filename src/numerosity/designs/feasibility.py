@@ -141,7 +141,7 @@ def _with_controls(recipe: Recipe, controls: Mapping[str, Control]) -> Recipe:
         least = sizes.min_radius
         if sizes.stroke:
             least = max(least, (sizes.stroke + 1) / recipe.shapes.widest_stroke.min())
-        sizes = sizes._replace(radii=np.array([least]), variation=0.0, unevenness=0.0)
+        sizes = sizes._replace(radii=np.array([least]), variation=0.0, unevenness=0.0, giant=1.0)
     return replace(recipe, controls=controls, sizes=sizes)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from numerosity.designs.recipe import Recipe
 from numerosity.designs.schema import Cue
-from numerosity.stimuli import layout, lines, sizes
+from numerosity.stimuli import layout, lines, patterns, sizes
 from numerosity.stimuli.displays import ITEM, Displays, starts_of
 from numerosity.stimuli.streams import streams, uniforms
 from numerosity.threads import over_ranges
@@ -63,6 +63,18 @@ def place(
         if sized is None:
             edge = bounds["edge_length"]
             todo = todo[sizes.size_items(items, starts, todo, state, area, edge, recipe.shapes, recipe.sizes)]
+        if recipe.pattern == patterns.SCATTERED:
+            todo = todo[scatter_within_bounds(todo)]
+        else:
+            todo = todo[
+                patterns.place_in_pattern(items, starts, todo, state, recipe.shapes, recipe.field, recipe.pattern)
+            ]
+        if recipe.lines:
+            todo = todo[lines.connect(line_ends, items, starts, todo, state, recipe.field, recipe.lines)]
+        return todo
+
+    def scatter_within_bounds(todo: np.ndarray) -> np.ndarray:
+        """Place each display's items once, and return whether that worked."""
         # Density is area over hull, so now that the area is known, it bounds the hull.
         for display in todo[has_density[todo]]:
             ink, _ = sizes.totals(items[starts[display] : starts[display + 1]], recipe.shapes, recipe.sizes.stroke)
@@ -75,10 +87,7 @@ def place(
         rest = ~placed
         if rest.any():
             placed[rest] = layout.arrange(items, starts, todo[rest], state, recipe.shapes, recipe.field, spread)
-        todo = todo[placed]
-        if recipe.lines:
-            todo = todo[lines.connect(line_ends, items, starts, todo, state, recipe.field, recipe.lines)]
-        return todo
+        return placed
 
     def work(start: int, stop: int) -> None:
         todo, try_number = np.arange(start, stop), 0
@@ -92,20 +101,7 @@ def place(
     shown_lines = line_ends[:, lines.PINS if kind == "pins" else lines.JOINED]
     if kind == "hidden":
         shown_lines = shown_lines[:, :0]
-    displays = Displays(
-        width=recipe.width,
-        height=recipe.height,
-        items=items,
-        starts=starts,
-        shapes=recipe.shapes,
-        palette=recipe.palette,
-        background=recipe.background,
-        stroke=recipe.design.outline * recipe.scale,
-        lines=shown_lines,
-        line_width=recipe.lines.width if recipe.lines else 0.0,
-        texture=recipe.texture,
-    )
-    return displays, tries
+    return recipe.displays(items, starts, shown_lines), tries
 
 
 def _area_and_hull(bounds: CueBounds, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,10 +12,11 @@ from numerosity.designs.picture import read_picture
 from numerosity.designs.schema import MAX_SIDE, Design
 from numerosity.errors import InputError
 from numerosity.results.cues import LENGTH_POWER
-from numerosity.stimuli.displays import CLEAR_GAP
+from numerosity.stimuli.displays import CLEAR_GAP, Displays
 from numerosity.stimuli.layout import Field
 from numerosity.stimuli.lines import LineRules
-from numerosity.stimuli.shapes import RINGS, Shapes, pack
+from numerosity.stimuli.patterns import Pattern
+from numerosity.stimuli.shapes import Shapes, named_shapes, pack
 from numerosity.stimuli.sizes import SizeRules
 
 
@@ -43,8 +44,25 @@ class Recipe:
     texture: np.ndarray | None
     sizes: SizeRules
     field: Field
+    pattern: Pattern
     lines: LineRules | None
     controls: Mapping[str, Control]
+
+    def displays(self, items: np.ndarray, starts: np.ndarray, lines: np.ndarray) -> Displays:
+        """Placed items and lines, in this recipe's shapes and colours."""
+        return Displays(
+            width=self.width,
+            height=self.height,
+            items=items,
+            starts=starts,
+            shapes=self.shapes,
+            palette=self.palette,
+            background=self.background,
+            stroke=self.design.outline * self.scale,
+            lines=lines,
+            line_width=self.lines.width if self.lines else 0.0,
+            texture=self.texture,
+        )
 
 
 def pixels_per_unit(design: Design) -> float:
@@ -88,7 +106,7 @@ def recipe_for(design: Design, side: int | None = None) -> Recipe:
         silhouette, texture = read_picture(Path(design.picture))
         shapes = pack([silhouette])
     else:
-        shapes = pack([RINGS[name] for name in design.shape])
+        shapes = named_shapes(tuple(design.shape), design.elongation)
 
     min_radius = pixels(design.min_radius, 2)
     stroke = float(design.outline * scale)
@@ -109,6 +127,7 @@ def recipe_for(design: Design, side: int | None = None) -> Recipe:
             radii=np.array(design.radius) * scale if design.radius else np.array([min(width, height) / 32]),
             variation=float(design.size_variation),
             unevenness=float(design.unevenness),
+            giant=float(design.giant),
             min_radius=min_radius,
             stroke=stroke,
             shape_per_item=design.mix_shapes == "items",
@@ -124,6 +143,7 @@ def recipe_for(design: Design, side: int | None = None) -> Recipe:
             gap=gap,
             corners=design.hull_corners or 0,
         ),
+        pattern=Pattern(float(design.clumping), design.groups, float(design.regularity)),
         lines=_line_rules(design, scale),
         controls=_controls(design, scale),
     )

@@ -13,6 +13,7 @@ MAX_ITEMS = 500
 MAX_IMAGES = 2_000_000
 MAX_SIDE = 8192
 SIZE_CUES = ("area", "edge_length", "item_area", "dewind_size")  # the other cues are of layout
+PATTERN_KEYS = ("clumping", "groups", "regularity")
 CONTROL_TABLES = ("hold", "range", "vary")
 
 T = TypeVar("T")
@@ -130,17 +131,22 @@ class Design(Section):
     shape: OneOrMore[Shape] = Field(default_factory=lambda: ["circle"])  # type: ignore[arg-type]
     picture: Annotated[str, BeforeValidator(_as_text)] | None = None
     mix_shapes: Literal["items", "images"] = "items"
+    elongation: float = Field(1, ge=1, le=10)
     outline: Length = 0
     size_as_filled: bool = False
     rotation: float | Literal["random"] = 0.0
     radius: OneOrMore[Positive] | None = None
     size_variation: float = Field(0, ge=0, le=0.3)
     unevenness: float = Field(0, ge=0, le=5)
+    giant: float = Field(1, ge=1, le=20)
     min_radius: Positive | None = None
 
     field: Literal["square", "round"] = "square"
     margin: Length | None = None
     gap: Positive | None = None
+    clumping: float = Field(0, ge=0, le=1)
+    groups: int = Field(1, ge=1, le=12)
+    regularity: float = Field(0, ge=0, le=1)
     hull_corners: Annotated[int, Field(ge=3, le=12)] | None = None
     lines: Lines | None = None
 
@@ -159,10 +165,19 @@ class Design(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        problems = [*self._basic_problems(), *self._look_problems(), *self._pair_problems()]
+        problems = [*self._basic_problems(), *self._look_problems(), *self._pattern_problems(), *self._pair_problems()]
         if problems:
             raise ValueError(problems[0])
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_rare_defaults(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """A run is recognised by its design, and stored designs lack these keys unless they use them."""
+        keys = dump(self)
+        for key in ("elongation", "giant", *PATTERN_KEYS):
+            if getattr(self, key) == Design.model_fields[key].default:
+                keys.pop(key, None)
+        return keys
 
     @property
     def controlled(self) -> list[str]:
@@ -217,12 +232,14 @@ class Design(Section):
             yield "foreground and background are the same colour, so items would be invisible"
         if self.picture and (self.outline or self.lines or {"shape", "foreground"} & self.model_fields_set):
             yield "a picture has its own shape and colours; remove shape, foreground, outline and [lines]"
+        if self.picture and self.elongation > 1:
+            yield "a picture keeps its proportions; remove elongation, and stretch the picture itself"
         if self.hull_corners and not {"convex_hull", "density", "dewind_spacing"} & {*self.controlled}:
             yield "hull_corners needs a convex_hull to hold, range or vary"
         if not self.lines:
             return
-        if self.shape != ["circle"] or self.outline:
-            yield "[lines] join filled circles only; remove shape and outline"
+        if self.shape != ["circle"] or self.outline or self.elongation > 1:
+            yield "[lines] join filled circles only; remove shape, elongation and outline"
         if min(self.numerosities) < 2 * self.lines.count:
             yield f"{self.lines.count} lines need {2 * self.lines.count} dots or more in every image"
         changed_by_lines = {"area", "edge_length", "density", "dewind_size"}
@@ -233,6 +250,18 @@ class Design(Section):
             controlled |= set(self.pairs.cues)
         for cue in sorted(changed_by_lines & controlled):
             yield f"lines would change the {cue} that you control; control item_area or spacing instead"
+
+    def _pattern_problems(self) -> Iterator[str]:
+        used = [key for key in PATTERN_KEYS if getattr(self, key) != Design.model_fields[key].default]
+        if not used:
+            return
+        controlled = set(self.controlled)
+        if self.pairs:
+            controlled |= set(self.pairs.cues)
+        for cue in sorted(controlled - set(SIZE_CUES)):
+            yield f"controlling {cue} moves the items, which would undo {used[0]}; keep one, or set the field by margin"
+        if self.pairs and self.pairs.balanced:
+            yield f"balanced pairs choose their own layouts; remove {used[0]}"
 
     def _pair_problems(self) -> Iterator[str]:
         if not self.pairs:

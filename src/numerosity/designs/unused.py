@@ -75,8 +75,11 @@ def _unused_looks(design: Design) -> Iterator[tuple[str, str]]:
         yield "size_as_filled", "the items have no outline"
     if design.mix_shapes == "images" and len(set(design.shape)) == 1:
         yield "mix_shapes", "there is only one shape"
-    if design.rotation not in (0, "random") and set(design.shape) == {"circle"} and not design.picture:
+    is_circular = set(design.shape) == {"circle"} and design.elongation == 1 and not design.picture
+    if design.rotation not in (0, "random") and is_circular:
         yield "rotation", "circles look the same at any angle"
+    if design.clumping and design.groups >= design.most_items:
+        yield "clumping", "no group has a second item to put beside its first"
 
     # Several radii still set the items' proportions when a control rescales them. A single one is lost.
     if design.radius and len(set(design.radius)) == 1:

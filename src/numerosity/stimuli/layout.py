@@ -47,9 +47,9 @@ def scatter(
     placed = np.zeros(len(todo), dtype=np.bool_)
     for job, display in enumerate(todo):
         display_items = items[starts[display] : starts[display + 1]]
-        positions, fits = _prepare(display_items, shapes, field)
+        positions, fits = prepare(display_items, shapes, field)
         placed[job] = fits and _drop(positions, state[display:], field, 1.0, 0) == 0
-        _copy_to_items(positions, display_items, field)
+        copy_to_items(positions, display_items, field)
     return placed
 
 
@@ -67,11 +67,11 @@ def arrange(
     placed = np.zeros(len(todo), dtype=np.bool_)
     for job, display in enumerate(todo):
         display_items = items[starts[display] : starts[display + 1]]
-        positions, fits = _prepare(display_items, shapes, field)
+        positions, fits = prepare(display_items, shapes, field)
         placed[job] = fits and _drop_and_correct(
             positions, display_items, state[display:], shapes, field, bounds[display]
         )
-        _copy_to_items(positions, display_items, field)
+        copy_to_items(positions, display_items, field)
     return placed
 
 
@@ -95,7 +95,7 @@ def _tips(items: np.ndarray, shapes: Shapes) -> np.ndarray:
 
 
 @kernel
-def _copy_to_items(positions: np.ndarray, items: np.ndarray, field: Field) -> None:
+def copy_to_items(positions: np.ndarray, items: np.ndarray, field: Field) -> None:
     for i, item in enumerate(items):
         item.x, item.y = field.x + positions[X, i], field.y + positions[Y, i]
 
@@ -119,7 +119,7 @@ def _furthest(item: np.void, shapes: Shapes, cos: float, sin: float) -> tuple[fl
 
 
 @kernel
-def _prepare(items: np.ndarray, shapes: Shapes, field: Field) -> tuple[np.ndarray, bool]:
+def prepare(items: np.ndarray, shapes: Shapes, field: Field) -> tuple[np.ndarray, bool]:
     """The `positions` array with its limits filled in, and whether the items could fit at all."""
     positions = np.zeros((7, len(items)))
     fits, area_needed = True, 0.0
@@ -144,7 +144,7 @@ def _prepare(items: np.ndarray, shapes: Shapes, field: Field) -> tuple[np.ndarra
 def _drop(positions: np.ndarray, stream: np.ndarray, field: Field, shrink: float, corners: int) -> int:
     """Drop items, the largest first, into the field shrunk about its middle. Returns how many still overlap."""
     count = positions.shape[1]
-    order = _largest_first(positions, corners)
+    order = largest_first(positions, corners)
     dropped = np.empty((3, count))  # X, Y and CLEARANCE in the order of dropping, which keeps the search contiguous
     first_corner_angle = uniform(stream, 0.0, 2 * math.pi)
     corner_radius = shrink * min(field.half_width, field.half_height)
@@ -176,7 +176,7 @@ def _drop(positions: np.ndarray, stream: np.ndarray, field: Field, shrink: float
 
 
 @kernel
-def _largest_first(positions: np.ndarray, corners: int) -> np.ndarray:
+def largest_first(positions: np.ndarray, corners: int) -> np.ndarray:
     """The items in order of size, by insertion. The first `corners` keep their places, so any size can be a corner."""
     order = np.empty(positions.shape[1], dtype=np.int64)
     for i in range(len(order)):
@@ -232,7 +232,7 @@ def _drop_and_correct(
     _drop(positions, stream, field, 1.0, corners)
     error, earlier_error = 0.0, np.inf
     for step in range(_MOST_STEPS):
-        was_inside = _keep_in_field(positions, field)
+        was_inside = keep_in_field(positions, field)
         if bounded[HULL]:
             current[HULL] = _hull(positions, tips)
         if bounded[SPACING] or bounded[MEAN_DISTANCE]:
@@ -251,7 +251,7 @@ def _drop_and_correct(
             _stretch(positions, min(stretch, 1.5))
         if outside[SPACING] and (sizing_cue != SPACING or not was_inside):
             _move_neighbours(positions, nearest, target[SPACING] - current[SPACING])
-        overlap = _push_apart(positions)
+        overlap = push_apart(positions)
         if overlap == 0 and not (outside[HULL] or outside[SPACING] or outside[MEAN_DISTANCE]):
             return True
         # Give up on a display that has stopped getting better, so that the impossible is refused quickly.
@@ -341,7 +341,7 @@ def _move_neighbours(positions: np.ndarray, nearest: np.ndarray, shortfall: floa
 
 
 @kernel
-def _push_apart(positions: np.ndarray) -> float:
+def push_apart(positions: np.ndarray) -> float:
     """Separate each pair that is too close. Returns their summed overlap, as shares of the least distance."""
     overlap = 0.0
     for i in range(positions.shape[1]):
@@ -362,7 +362,7 @@ def _push_apart(positions: np.ndarray) -> float:
 
 
 @kernel
-def _keep_in_field(positions: np.ndarray, field: Field) -> bool:
+def keep_in_field(positions: np.ndarray, field: Field) -> bool:
     """Slide the display towards the field, then move each stray item in. Returns whether there was none."""
     was_inside = True
     if field.is_round:

@@ -1,6 +1,7 @@
 """Item shapes. Each has the area of a unit circle, so an item of radius r covers πr² whatever its shape."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,24 @@ class Shapes(NamedTuple):
     bounding_radius: np.ndarray  # at radius 1
     turning: np.ndarray  # moving every edge inward by t shortens the perimeter by 2·t·turning
     widest_stroke: np.ndarray  # the widest such move that keeps every edge, at radius 1
+
+
+@lru_cache(maxsize=1024)
+def named_shapes(names: tuple[str, ...], elongation: float = 1.0) -> Shapes:
+    """The shapes of these names in `RINGS`, each made `elongation` times as long for its width."""
+    return pack([_elongated(name, elongation) for name in names])
+
+
+def _elongated(name: str, elongation: float) -> Rings:
+    if elongation == 1:
+        return RINGS[name]
+    if name == "circle":
+        # A bar with round ends. The ends of a long ellipse would be too sharp to take an outline.
+        angles = np.linspace(0, np.pi, 17)
+        end = np.column_stack([np.cos(angles), np.sin(angles) + elongation - 1])
+        return [np.concatenate([end, -end])]
+    stretch = (elongation, 1.0) if name == "ellipse" else (1.0, elongation)  # only the ellipse lies on its side
+    return [ring * stretch for ring in RINGS[name]]
 
 
 def signed_area(ring: np.ndarray) -> float:

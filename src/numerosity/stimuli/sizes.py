@@ -14,6 +14,7 @@ class SizeRules(NamedTuple):
     radii: np.ndarray  # each item starts from one of these
     variation: float  # standard deviation of the radius, as a share of it
     unevenness: float  # each display draws how far a few of its items outgrow the rest, up to this
+    giant: float  # the radius of the first item is multiplied by this
     min_radius: float
     stroke: float
     shape_per_item: bool  # otherwise one shape is drawn for the whole display
@@ -47,6 +48,8 @@ def size_items(
             item.colour = (first_colour + index) % rules.colours
             item.angle = uniform(stream, 0.0, 2 * math.pi) if math.isnan(rules.rotation) else rules.rotation
             item.radius = rules.radii[pick(stream, len(rules.radii))]
+            if index == 0:
+                item.radius *= rules.giant
             if rules.variation > 0:
                 item.radius *= 1 + rules.variation * normal(stream)
             if unevenness > 0:  # the square of an exponential number has a long tail, so a few items grow a lot
