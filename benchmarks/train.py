@@ -16,7 +16,7 @@ from numerosity.observers.networks.encoder import Encoder
 from numerosity.observers.networks.settings import NetworkSettings
 from numerosity.observers.networks.stepping import Stepper
 from numerosity.observers.networks.trainer import NetworkLearner
-from numerosity.observers.networks.training_settings import Training
+from numerosity.observers.networks.training_settings import OptimizerSettings
 from numerosity.studies.kajic2023.paper import MODELS
 from numerosity.tasks.training.settings import named_sets
 from numerosity.tasks.training.trials import draw_trials, lesson_from
@@ -54,7 +54,7 @@ def milliseconds(step, training, device, budget):
 
 def compare(label, size, options, seed=0):
     model, optimiser = MODELS[label]
-    training = Training(**optimiser, compile=options.compile, steps=options.accuracy or 1)
+    training = OptimizerSettings(**optimiser, compile=options.compile, steps=options.accuracy or 1)
     design = named_sets(["kajic2023"])["constant-area"]
     lesson, validation = (
         lesson_from([draw_trials(design, "bisection", [1, 2, 6, 7], 100, seed, sample, size)], [6, 7])

@@ -12,7 +12,7 @@ from numerosity.observers.networks import trainer as learning
 from numerosity.observers.networks.encoder import Encoder
 from numerosity.observers.networks.settings import NetworkSettings
 from numerosity.observers.networks.trainer import NetworkLearner
-from numerosity.observers.networks.training_settings import Training
+from numerosity.observers.networks.training_settings import OptimizerSettings
 from numerosity.tasks.training.trials import draw_trials, lesson_from
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
@@ -33,7 +33,7 @@ def lesson(task="bisection", sample="train"):
 
 def learner_of(model, device="cpu", state=None, **training):
     encoder = Encoder(NetworkSettings(model, size=48, precision="fp32", device=device), 0)
-    return NetworkLearner(encoder, Training(compile=False, **training), 0, state)
+    return NetworkLearner(encoder, OptimizerSettings(compile=False, **training), 0, state)
 
 
 @pytest.mark.parametrize("device", DEVICES)

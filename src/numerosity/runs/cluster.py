@@ -47,12 +47,12 @@ def outcomes(jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Run | Fai
             # As tasks, attachments stay with the scheduler. Scattered data would be lost with its worker.
             attachments = {digest: value for job in jobs for digest, value in job.attachments.items()}
             sent = {
-                digest: client.submit(partial(_same, _packed(value)), key=f"attachment-{digest}")
+                digest: client.submit(partial(_identity, _packed(value)), key=f"attachment-{digest}")
                 for digest, value in attachments.items()
             }
         running = {
             client.submit(
-                partial(_work, replace(job, attachments=dict.fromkeys(job.attachments)), __version__),
+                partial(_run_on_worker, replace(job, attachments=dict.fromkeys(job.attachments)), __version__),
                 *(sent[digest] for digest in job.attachments),
                 key=f"job-{job.key}",
                 priority=-place,
@@ -89,11 +89,11 @@ def _unpacked(value: Any, folder: Path) -> Any:
     return value
 
 
-def _same(value: Any) -> Any:
+def _identity(value: Any) -> Any:
     return value
 
 
-def _work(job: Job, version: str, *values: Any) -> Run | Failure:
+def _run_on_worker(job: Job, version: str, *values: Any) -> Run | Failure:
     if version != __version__:
         return Failure(f"A worker has numerosity {__version__}, not {version}. Install the same release everywhere.")
     # Dask deletes a worker's own folder with it, so checkpoints go beside that.

@@ -91,10 +91,11 @@ class Encoder(nn.Module):
     def embed(self, images: np.ndarray) -> np.ndarray:
         self.eval()
         pixels_in_a_batch = 2**19 if self.device.type == "cpu" else 2**23
-        step = max(8, pixels_in_a_batch // self.size**2)
+        batch_size = max(8, pixels_in_a_batch // self.size**2)
         with seeded(seed_for(images, self._seed), self.device, self.body):
-            parts = [self(self.inputs(images[start : start + step])) for start in range(0, len(images), step)]
-        return torch.cat(parts).cpu().numpy()
+            starts = range(0, len(images), batch_size)
+            embeddings = [self(self.inputs(images[start : start + batch_size])) for start in starts]
+        return torch.cat(embeddings).cpu().numpy()
 
     def _load(self, source: Source, path: Path, classifier: str | None) -> None:
         loaded = source.load(path, without=classifier)

@@ -11,11 +11,11 @@ import torch
 from torch import nn
 
 from numerosity.errors import InputError
-from numerosity.observers.networks import training_state as checkpoint
+from numerosity.observers.networks import training_state
 from numerosity.observers.networks.encoder import Encoder
 from numerosity.observers.networks.seeding import seeded
-from numerosity.observers.networks.stepping import Stepper, evidence
-from numerosity.observers.networks.training_settings import CONVERGED, Training
+from numerosity.observers.networks.stepping import Stepper, log_odds
+from numerosity.observers.networks.training_settings import CONVERGED, OptimizerSettings
 from numerosity.observers.protocol import Lesson
 from numerosity.runs.progress import advance
 from numerosity.threads import PROCESS_STATE
@@ -29,7 +29,7 @@ _PATIENCE = 2  # validations without a new lowest loss
 class NetworkLearner:
     """A trainable observer: an encoder under a head of two units. It resumes from the file `state`, if it is there."""
 
-    def __init__(self, encoder: Encoder, training: Training, seed: int, state: Path | None = None) -> None:
+    def __init__(self, encoder: Encoder, training: OptimizerSettings, seed: int, state: Path | None = None) -> None:
         self.encoder, self._training, self._seed, self._state = encoder, training, seed, state
         with PROCESS_STATE, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
@@ -41,7 +41,7 @@ class NetworkLearner:
         stepper = Stepper(self.encoder, self.head, lesson, training)
         model = nn.ModuleList([self.encoder, self.head])
         if self._state and self._state.exists():
-            self.history = checkpoint.restore(self._state, model, stepper.optimizer)
+            self.history = training_state.restore(self._state, model, stepper.optimizer)
         step = self.history[-1]["step"] if self.history else 0
         last_saved = time.monotonic()
         advance("Training", step)
@@ -66,7 +66,7 @@ class NetworkLearner:
             )
             advance("Training", len(block))
             if self._state and time.monotonic() - last_saved > SAVE_EVERY:
-                checkpoint.save(self._state, model, stepper.optimizer, self.history)
+                training_state.save(self._state, model, stepper.optimizer, self.history)
                 last_saved = time.monotonic()
         stepper.optimizer.zero_grad()
 
@@ -89,11 +89,11 @@ class NetworkLearner:
 
     def answer(self, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
         features = self.encoder.embed(lesson.images)
-        return (self._odds(features, lesson) > 0).numpy(), features
+        return (self._log_odds(features, lesson) > 0).numpy(), features
 
     def weights(self) -> bytes:
         """Under the model's own names, without its classifier, so that `probe --weights` reads them."""
-        return safetensors.torch.save(checkpoint.plain_copies(self.encoder.body.state_dict()))
+        return safetensors.torch.save(training_state.plain_copies(self.encoder.body.state_dict()))
 
     def seconds_for_a_step(self, lesson: Lesson) -> float:
         """Takes real steps for two seconds or so, after a few that are not timed."""
@@ -108,22 +108,28 @@ class NetworkLearner:
             times.append(time.perf_counter())
         return float(np.median(np.diff(times[warm_up:])))
 
-    def _batches(self, trials: int, steps: range) -> torch.Tensor:
+    def _batches(self, trial_count: int, steps: range) -> torch.Tensor:
         """Each epoch has an order of its own, which depends on nothing but the seed."""
         size = self._training.batch_size
-        first, last = steps.start * size // trials, (steps.stop * size - 1) // trials
-        epochs = [np.random.default_rng([self._seed, epoch]).permutation(trials) for epoch in range(first, last + 1)]
-        order = np.concatenate(epochs)[steps.start * size - first * trials :][: len(steps) * size]
+        first_epoch, skipped = divmod(steps.start * size, trial_count)
+        last_epoch = (steps.stop * size - 1) // trial_count
+        epochs = [
+            np.random.default_rng([self._seed, epoch]).permutation(trial_count)
+            for epoch in range(first_epoch, last_epoch + 1)
+        ]
+        order = np.concatenate(epochs)[skipped : skipped + len(steps) * size]
         return torch.from_numpy(order.reshape(-1, size))
 
     @torch.no_grad()
-    def _odds(self, features: np.ndarray, lesson: Lesson) -> torch.Tensor:
-        return evidence(self.head, torch.from_numpy(features[lesson.shown]).to(self.encoder.device)).cpu()
+    def _log_odds(self, features: np.ndarray, lesson: Lesson) -> torch.Tensor:
+        return log_odds(self.head, torch.from_numpy(features[lesson.shown]).to(self.encoder.device)).cpu()
 
     def _score(self, lesson: Lesson) -> tuple[float, float]:
-        odds, answers = self._odds(self.encoder.embed(lesson.images), lesson), torch.from_numpy(lesson.answers)
-        loss = nn.functional.binary_cross_entropy_with_logits(odds, answers.float())
-        return float(loss), float(((odds > 0) != answers).double().mean())
+        """The mean cross-entropy, and the share of errors."""
+        logits = self._log_odds(self.encoder.embed(lesson.images), lesson)
+        answers = torch.from_numpy(lesson.answers)
+        loss = nn.functional.binary_cross_entropy_with_logits(logits, answers.float())
+        return float(loss), float(((logits > 0) != answers).double().mean())
 
     def _has_converged(self) -> bool:
         """The lesson is learnt, and the validation images are too, or have stopped improving."""

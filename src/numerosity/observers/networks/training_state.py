@@ -43,8 +43,10 @@ def restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> l
                 continue
             parameter = parameters[int(owner)]
             # A fused optimiser walks through memory, so its state must be laid out as the parameter is.
-            fresh = tensor.to(parameter.device, copy=True) if name == "step" else torch.empty_like(parameter)
-            optimizer.state[parameter][name] = fresh.copy_(tensor)
+            if name == "step":
+                optimizer.state[parameter][name] = tensor.to(parameter.device, copy=True)
+            else:
+                optimizer.state[parameter][name] = torch.empty_like(parameter).copy_(tensor)
         history = json.loads(file.metadata()["history"])
     model.load_state_dict(weights)
     return history

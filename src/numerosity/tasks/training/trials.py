@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,24 +12,35 @@ from numerosity.analysis.confounds import sides_by_side
 from numerosity.designs.building import build
 from numerosity.designs.load import read_design
 from numerosity.designs.pairs import IntermixedSet, PairSet, count_pairs
-from numerosity.designs.schema import Count, Design, OneOrMore, listed
+from numerosity.designs.schema import Count, Design, listed
 from numerosity.designs.stimulus_set import MAX_BYTES_AT_ONCE, StimulusSet
-from numerosity.errors import InputError
+from numerosity.errors import InputError, names_in
 from numerosity.observers.protocol import Lesson
-from numerosity.results.cues import FILTER_CUES, MAIN_CUES
+from numerosity.results.cues import FILTER_CUES, JOINT_CUES, MAIN_CUES
 from numerosity.settings import Settings
+from numerosity.tasks.training import TrainingTask
 
 WORDS = {"bisection": ("few", "many"), "comparison": ("a", "b")}
-_CUE_SIDE = 224
+REPORTED_CUES = (*MAIN_CUES, *FILTER_CUES)
+BASELINE_ONLY_CUES = tuple(cue for cue in JOINT_CUES if cue not in REPORTED_CUES)
+_CUE_SIDE = 224  # pixels
 
 
-class Teaching(Settings):
+def _numerosity_list(value: Any) -> Any:
+    """From one number, a list, or text with commas."""
+    return names_in(value) if isinstance(value, str) else listed(value)
+
+
+_Numerosities = Annotated[list[Count], BeforeValidator(_numerosity_list)]
+
+
+class TaskSettings(Settings):
     """What is taught. In a comparison, any two of the three lists' numerosities are compared."""
 
-    task: Literal["bisection", "comparison"] = "bisection"
-    few: OneOrMore[Count] = Field(default_factory=lambda: [1, 2])
-    many: OneOrMore[Count] = Field(default_factory=lambda: [6, 7])
-    probes: Annotated[list[Count], BeforeValidator(listed)] = Field(default_factory=lambda: [3, 4, 5])
+    task: TrainingTask = "bisection"
+    few: _Numerosities = Field(default_factory=lambda: [1, 2], min_length=1)
+    many: _Numerosities = Field(default_factory=lambda: [6, 7], min_length=1)
+    probes: _Numerosities = Field(default_factory=lambda: [3, 4, 5])
     images: int = Field(100, ge=2, le=100_000)  # of each numerosity in each training set
 
     @model_validator(mode="after")
@@ -48,7 +59,7 @@ class Teaching(Settings):
 
 
 @dataclass(frozen=True)
-class Trials:
+class TrialImages:
     """A stimulus set, and the one or two of its images that each trial shows."""
 
     stimuli: StimulusSet
@@ -60,8 +71,8 @@ class Trials:
 
     def table(self) -> pd.DataFrame:
         """Each trial's counts and cues. Small images are measured larger, where thin outlines are still whole."""
-        cues = self.stimuli.cues(scale=max(1, _CUE_SIDE / self.stimuli.width))[["count", *MAIN_CUES, *FILTER_CUES]]
-        cues = cues.assign(count=self.stimuli.counts)
+        cues = self.stimuli.cues(scale=max(1, _CUE_SIDE / self.stimuli.width))
+        cues = cues[["count", *REPORTED_CUES, *BASELINE_ONLY_CUES]].assign(count=self.stimuli.counts)
         sides = [cues.iloc[images].reset_index(drop=True) for images in self.shown.T]
         return sides[0] if len(sides) == 1 else sides_by_side(*sides)
 
@@ -93,7 +104,7 @@ def require_images_fit(designs: Iterable[Design], numerosities: int, images: int
 
 def draw_trials(
     design: Design, task: str, numerosities: Sequence[int], images: int, seed: int, sample: str, side: int
-) -> Trials:
+) -> TrialImages:
     """A design of pairs keeps its own numerosities. In any other, each image is compared with a random partner."""
     if design.pairs and task == "bisection":
         raise InputError("A design with [pairs] has no few and many. Give --task comparison, or another design.")
@@ -103,17 +114,18 @@ def draw_trials(
         raise InputError("Training takes square images with one array in each. Change size or intermixed.")
     indices = np.arange(len(stimuli))
     if task == "bisection":
-        return Trials(stimuli, indices.reshape(-1, 1))
+        return TrialImages(stimuli, indices.reshape(-1, 1))
     if isinstance(stimuli, PairSet):
-        return Trials(stimuli, indices.reshape(-1, 2))
+        return TrialImages(stimuli, indices.reshape(-1, 2))
     # Images run through the numerosities in turn, so a step that is no multiple of their number leads to another one.
-    random, period = np.random.default_rng([seed, *sample.encode()]), len(numerosities)
+    random = np.random.default_rng([seed, *sample.encode()])
+    period = len(numerosities)
     partner_numerosity = (indices + random.integers(1, period, len(indices))) % period
     partner_repeat = random.integers(images, size=len(indices))
-    return Trials(stimuli, np.column_stack([indices, partner_repeat * period + partner_numerosity]))
+    return TrialImages(stimuli, np.column_stack([indices, partner_repeat * period + partner_numerosity]))
 
 
-def lesson_from(parts: Sequence[Trials], many: Sequence[int]) -> Lesson:
+def lesson_from(parts: Sequence[TrialImages], many: Sequence[int]) -> Lesson:
     """Several sets' trials as one lesson, in colour if any of them is."""
     starts = np.cumsum([0, *(len(part.stimuli) for part in parts)])
     in_colour = any(part.stimuli.in_colour for part in parts)

@@ -1,121 +1,113 @@
-"""Run a sweep of trainings, from its jobs to the saved report, or say how long that would take."""
+"""Turn the options of `train` into its work: a sweep of trainings, or the bee's experiment."""
 
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
+from numerosity.choices import Scale
+from numerosity.designs.schema import Design
+from numerosity.errors import InputError
+from numerosity.observers.networks.training_settings import OptimizerSettings
+from numerosity.observers.user_code import name_of
+from numerosity.runs.work import Work
+from numerosity.tasks.training.models import TrainSettings, is_network, network_arms, observer_arm
+from numerosity.tasks.training.presets import preset_options
+from numerosity.tasks.training.settings import named_sets
+from numerosity.tasks.training.sweep import Arm, Sweep
+from numerosity.tasks.training.sweep_work import sweep_work
+from numerosity.tasks.training.trials import TaskSettings
 
-from numerosity.api.result import Result, load
-from numerosity.results.run import Run
-from numerosity.results.tables import Tables
-from numerosity.runs.folder import run_folder
-from numerosity.runs.format import plain
-from numerosity.runs.jobs import run_jobs
-from numerosity.runs.out import Out, file_name
-from numerosity.runs.work import Failure, Job
-from numerosity.tasks.training.job import Lessons, time_training
-from numerosity.tasks.training.sweep import Sweep
-from numerosity.tasks.training.tables import choose, training_tables
-
-
-@dataclass(frozen=True, repr=False)
-class Estimate:
-    """What a dry run found. `table` has a row for each model and start."""
-
-    table: pd.DataFrame
-
-    @property
-    def jobs(self) -> int:
-        return int(self.table["jobs"].sum())
-
-    @property
-    def seconds(self) -> float:
-        """On one worker, if no training stops early."""
-        return float(self.table["seconds"].sum())
-
-    def __repr__(self) -> str:
-        shown = self.table.assign(seconds=self.table["seconds"].round()).to_string(
-            index=False, float_format="{:.5g}".format
-        )
-        total = timedelta(seconds=round(self.seconds))
-        return f"{shown}\n\n{self.jobs:,} jobs. On one worker, and if none stops early, they take about {total}."
+_NETWORK_OPTIONS = (
+    *OptimizerSettings.model_fields, "weights", "untrained", "keep_weights", "normalize", "precision", "device"
+)  # fmt: skip
 
 
-def run_sweep(
-    command: str,
-    settings: dict[str, Any],
-    sweep: Sweep,
-    out: Out | None,
-    scheduler: str | None,
-    progress: bool,
-    conclude: Callable[[Tables], Tables] = lambda tables: {},
-) -> Result:
-    """`conclude` adds tables, given those of the sweep."""
-    seed, settings = settings["seed"], plain(settings | sweep.settings())
-    labels, jobs = zip(*sweep.jobs(seed), strict=True)
-    _require_fit(jobs)
-    _check_designs(sweep, jobs[0])
-    with run_folder(out, command, settings) if out is not None else nullcontext() as folder:
-        if folder and folder.is_finished:
-            return load(folder.path)
-        outcomes = list(zip(labels, jobs, run_jobs(jobs, folder, scheduler, progress), strict=True))
-        done = [entry for entry in outcomes if isinstance(entry[2], Run)]
-        failed = failures(jobs, [own for _, _, own in outcomes])
-        chosen, grid = choose(done)  # type: ignore[arg-type]
-        tables, pictures = training_tables(chosen, seed)
-        tables |= {"grid": grid} if grid["tried"].any() else {}
-        tables = conclude(tables) | tables
-        files = {
-            f"weights/{file_name(own['subject'])}.safetensors": content
-            for own, _, run in chosen
-            for content in run.files.values()
-        }
-        facts = {"scale": settings["scale"], "seed": seed, "jobs": len(jobs), "failures": failed}
-        run = Result.concluded(Run(command, settings, tables, pictures, files=files), facts, ("claims",))
-        # Times differ from run to run, so they are kept out of the tables.
-        times = {job.name: own.environment for _, job, own in outcomes if isinstance(own, Run)}
-        result = Result(replace(run, environment=run.environment | {"jobs": times}))
-        if folder:
-            result.save_in(folder)
-    return result
+def training_work(scale: Scale, seed: int, given: Mapping[str, Any], show_progress: bool) -> Work:
+    """`given` has the arguments of `train` that the user gave."""
+    options = dict(given)
+    if "preset" in options:
+        options = preset_options(options.pop("preset"), scale) | options
+    if "model" not in options:
+        raise InputError("Name a model to train, such as mlp or timm:resnet18, or give --preset transfer.")
+    model = options.pop("model")
+    on, test = _as_list(options.pop("on", [])), _as_list(options.pop("test", []))
+    if isinstance(model, str) and model == "bee":
+        from numerosity.tasks.conditioning.users_cards import bee_work
+
+        return bee_work(on, test, scale, seed, options, show_progress)
+
+    models = _as_list(model)
+    are_networks = [is_network(model) for model in models]
+    observer_options = {}
+    if not all(are_networks):
+        observer_options = {name: options.pop(name) for name in list(options) if name not in TrainSettings.model_fields}
+        if "size" in given:
+            observer_options["size"] = given["size"]
+    training_sets = named_sets(on or ["kajic2023"])
+    settings = TrainSettings.at(scale, _task_defaults(training_sets, options) | options)
+    _require_consistent_weights(settings, len(models))
+    arms: list[Arm] = []
+    for model, is_torch_network in zip(models, are_networks, strict=True):
+        if is_torch_network:
+            arms += network_arms(model, settings, scale)
+        else:
+            arms.append(observer_arm(model, observer_options, settings.seeds_by_split(scale)))
+    if not arms or len({(arm.label, arm.start) for arm in arms}) < len(arms):
+        raise InputError("Give one or more models, with different names.")
+    if not any(are_networks):
+        _refuse_network_options(name_of(models[0]), arms, settings, given)
+    sweep = Sweep(
+        arms,
+        training_sets,
+        _test_sets(test, training_sets),
+        TaskSettings(**settings.values_for(TaskSettings)),
+        settings.test_images,
+        settings.grid,
+        keep_weights=settings.keep_weights,
+    )
+    return sweep_work("train", "train", {"scale": scale, "seed": seed}, sweep, settings.scheduler)
 
 
-def estimate(sweep: Sweep, seed: int, scheduler: str | None, progress: bool) -> Estimate:
-    """Time a few real steps of each kind of job, on the workers if there are any."""
-    kinds: dict[tuple[str, str, int | None], list[Job]] = {}
-    for labels, job in sweep.jobs(seed):
-        batch_size = (job.settings["training"] or {}).get("batch_size")
-        kinds.setdefault((labels["model"], labels["start"], batch_size), []).append(job)
-    _require_fit(job for jobs in kinds.values() for job in jobs)
-    trials = [replace(jobs[0], function=time_training, work=1) for jobs in kinds.values()]
-    rows = []
-    for (kind, jobs), timed in zip(kinds.items(), run_jobs(trials, None, scheduler, progress), strict=True):
-        row = {"model": kind[0], "start": kind[1], "jobs": len(jobs)}
-        if isinstance(timed, Failure):
-            rows.append(row | {"seconds": float("nan"), "device": f"failed: {timed.reason}"})
-            continue
-        own, sizes = timed.environment, [Lessons(job.settings, job.attachments).amount() for job in jobs]
-        seconds = sum(own["build"] + steps * own["step"] + images * own["image"] for steps, images in sizes)
-        rows.append(row | {"seconds": seconds, "device": own["device"]})
-    return Estimate(pd.DataFrame(rows))
+def _as_list(one_or_more: Any) -> list[Any]:
+    return list(one_or_more) if isinstance(one_or_more, list | tuple) else [one_or_more]
 
 
-def _require_fit(jobs: Iterable[Job]) -> None:
-    """Refuse too many images before any job starts. Jobs with the same sets and sizes need only one look."""
-    by_images = {
-        repr((list(job.settings["on"]), job.settings["teaching"], job.settings["network"]["size"])): job for job in jobs
-    }
-    for job in by_images.values():
-        Lessons(job.settings, job.attachments).require_fit()
+def _task_defaults(training_sets: Mapping[str, Design], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The ends of the designs' numerosities are the anchors, two at each end if there are six or more."""
+    defaults: dict[str, Any] = {}
+    if any(design.pairs for design in training_sets.values()):
+        defaults["task"] = "comparison"
+    numbers = sorted({number for design in training_sets.values() for number in design.numerosities})
+    if len(numbers) < 2:
+        return defaults
+    at_each_end = 2 if len(numbers) >= 6 else 1
+    anchors = TaskSettings.given(
+        {"few": options.get("few", numbers[:at_each_end]), "many": options.get("many", numbers[-at_each_end:])}
+    )
+    probes = [number for number in numbers if max(anchors.few) < number < min(anchors.many)]
+    return defaults | {"few": anchors.few, "many": anchors.many, "probes": probes}
 
 
-def _check_designs(sweep: Sweep, job: Job) -> None:
-    """A design that cannot be drawn is bad input, which should not have to fail each job in turn."""
-    shared = sweep.settings()
-    for role in ("on", "test"):
-        lessons = Lessons(job.settings | {"test": shared[role], "test_images": 2}, job.attachments)
-        for name in shared[role]:
-            lessons.test(name)
+def _test_sets(sources: Sequence[Any], training_sets: Mapping[str, Design]) -> dict[str, Design]:
+    """A test set that shares only its name with a training set is renamed."""
+    test_sets = {}
+    for name, design in (named_sets(sources) or training_sets).items():
+        is_namesake = name in training_sets and training_sets[name] != design
+        test_sets[f"{name} (test)" if is_namesake else name] = design
+    return test_sets
+
+
+def _require_consistent_weights(settings: TrainSettings, model_count: int) -> None:
+    if settings.untrained and (settings.weights or settings.start not in (None, ["scratch"])):
+        raise InputError("--untrained means --start scratch, which takes no --weights. Give one of them.")
+    if settings.weights and (model_count > 1 or settings.start == ["scratch"]):
+        raise InputError("--weights is for one model, which is then fine-tuned or frozen.")
+
+
+def _refuse_network_options(name: str, arms: Sequence[Arm], settings: TrainSettings, given: Mapping[str, Any]) -> None:
+    """Where no model is a network they would do nothing, while the user believed that they did."""
+    unused = [option for option in _NETWORK_OPTIONS if option in given or option in settings.grid]
+    if "start" in given and set(settings.start or ()) != {arm.start for arm in arms}:
+        unused.append("start")
+    if unused:
+        option = unused[0].replace("_", "-")
+        raise InputError(f"--{option} is for torch networks, and would change nothing for {name}. Leave it out.")
