@@ -59,8 +59,8 @@ def analyze(folder, times):
 
     def peer():
         cells = pd.Series(many).groupby([table["subject"], np.log2(counts)]).agg(["sum", "size"])
-        for _, own in cells.groupby("subject"):
-            data = own.droplevel(0).reset_index().to_numpy(dtype=float)
+        for _, subject_cells in cells.groupby("subject"):
+            data = subject_cells.droplevel(0).reset_index().to_numpy(dtype=float)
             psignifit.psignifit(data, experiment_type="equal asymptote", fixed_parameters={"eta": 0})
 
     return Case(f"{10 * times} subjects; psignifit", [folder / "trials.csv"], {}, peer)

@@ -32,7 +32,7 @@ def against_cogstim(side: int, count: int, radius: int, images: int) -> None:
     design = {"numerosities": count, "per_numerosity": images, "size": side, "radius": radius}
     ours, theirs = rate(design), images / seconds(lambda: [cogstim(side, count, radius) for _ in range(images)], 3)
     samples = numerosity.generate(design).render(slice(50)), [cogstim(side, count, radius) for _ in range(50)]
-    errors = [np.sum(own, dtype=float) / 255 / 50 / (count * np.pi * radius**2) - 1 for own in samples]
+    errors = [np.sum(image, dtype=float) / 255 / 50 / (count * np.pi * radius**2) - 1 for image in samples]
     print(
         f"{count} dots at {side} px, {images} images: {ours:,.0f}/s, ink {errors[0]:+.2%}; "
         f"CogStim {theirs:,.0f}/s, ink {errors[1]:+.2%}; {ours / theirs:.0f}x"

@@ -29,12 +29,12 @@ class Canvas:
         self.pen = ImageDraw.Draw(self.large)
 
     def places(self, count=None, apart=2.6, taken=(), top=0):
-        found, margin = list(taken), 2.2 * self.radius
-        while len(found) < len(taken) + (self.count if count is None else count):
+        places, margin = list(taken), 2.2 * self.radius
+        while len(places) < len(taken) + (self.count if count is None else count):
             place = self.random.uniform([margin, margin + top], self.size - margin)
-            if all(np.hypot(*(place - other)) > apart * self.radius for other in found):
-                found.append(place)
-        return found[len(taken) :]
+            if all(np.hypot(*(place - other)) > apart * self.radius for other in places):
+                places.append(place)
+        return places[len(taken) :]
 
     def dot(self, place, colour=None, scale=1):
         self.pen.circle(tuple(ZOOM * np.asarray(place)), ZOOM * scale * self.radius, colour or self.colour)

@@ -23,8 +23,8 @@ AREA = sum(np.pi * radius**2 for *_, radius in DOTS)
 def measured(image, kind="PNG", **options):
     with tempfile.TemporaryDirectory() as folder:
         image.save(Path(folder, "image"), kind, **options)
-        found = segment(*read_pixels(Path(folder, "image")))
-        return Survey(Path(folder), ["image"], 1, (2, np.inf), None, band_is_absolute=False).images().iloc[0], found
+        segmented = segment(*read_pixels(Path(folder, "image")))
+        return Survey(Path(folder), ["image"], 1, (2, np.inf), None, band_is_absolute=False).images().iloc[0], segmented
 
 
 def drawn(background, colours, under=None, over=None, dots=DOTS, mode="RGB"):
@@ -77,8 +77,8 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_count_and_area_in_each_kind_of_image(kind):
     image, aside = KINDS[kind]
-    cues, found = measured(image)
-    assert (cues["count"], found.set_aside) == (5, aside)
+    cues, segmented = measured(image)
+    assert (cues["count"], segmented.set_aside) == (5, aside)
     assert cues["area"] == pytest.approx(AREA, rel=0.03 if "lines" in kind else 0.01)
 
 
@@ -155,8 +155,8 @@ def test_edges_without_antialiasing_are_not_overstated(radius):
 def test_generated_shapes_measure_as_they_were_drawn(shape, colours, outline, count, radius):
     design = {"numerosities": count, "per_numerosity": 1, "shape": shape, "radius": radius, "outline": outline}
     stimuli = generate(design | {"background": colours[0], "foreground": colours[1], "rotation": "random"})
-    cues, found = measured(Image.fromarray(stimuli.render()[0]))
-    assert (cues["count"], cues["touching"], cues["clipped"], found.set_aside) == (count, 0, 0, [])
+    cues, segmented = measured(Image.fromarray(stimuli.render()[0]))
+    assert (cues["count"], cues["touching"], cues["clipped"], segmented.set_aside) == (count, 0, 0, [])
     for cue in ("area", "edge_length", "convex_hull"):
         assert cues[cue] == pytest.approx(stimuli.stimuli[cue][0], rel=0.005)
 

@@ -25,6 +25,8 @@ class AuditResult(Result):
     colours: "DataFrame"
     pairs: "DataFrame"
     plan: "DataFrame"
+    power: "DataFrame"
+    power_curve: "DataFrame"
 
 
 def audit(

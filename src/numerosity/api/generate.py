@@ -31,6 +31,8 @@ class Stimuli(Result):
     pairs: "DataFrame"
     cue_scores: "DataFrame"
     plan: "DataFrame"
+    power: "DataFrame"
+    power_curve: "DataFrame"
 
     def __init__(self, generation: "Generation") -> None:
         self.folder = None

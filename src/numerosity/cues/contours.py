@@ -102,7 +102,7 @@ def sharpen(contour: np.ndarray) -> np.ndarray:
     near, far = _NEAR, _FAR
     if count < 4 * far:
         return contour
-    turn = np.empty(count)
+    turn = np.empty(count)  # the sine of the turn at each point, continued up to 2 beyond a right angle
     for i in range(count):
         before, after = i - near, i + near - count
         ax, ay = even[i, 0] - even[before, 0], even[i, 1] - even[before, 1]
@@ -110,7 +110,8 @@ def sharpen(contour: np.ndarray) -> np.ndarray:
         turn[i] = (ax * by - ay * bx) / math.sqrt((ax * ax + ay * ay) * (bx * bx + by * by) + 1e-12)
         if ax * bx + ay * by < 0:
             turn[i] = math.copysign(2.0, turn[i]) - turn[i]
-    result, keep, found = even.copy(), np.ones(count, dtype=np.bool_), False
+    result, keep = even.copy(), np.ones(count, dtype=np.bool_)
+    has_corner = False
     for i in range(count):
         size = abs(turn[i])
         if size < _SHARP or not keep[i]:
@@ -129,14 +130,17 @@ def sharpen(contour: np.ndarray) -> np.ndarray:
         if ahead > 0 and math.hypot(x - even[i, 0], y - even[i, 1]) < 1.3:
             for k in range(1, near):
                 keep[i - k] = keep[(i + k) % count] = False
-            result[i, 0], result[i, 1], found = x, y, True
-    return result[keep] if found else contour
+            result[i, 0], result[i, 1] = x, y
+            has_corner = True
+    return result[keep] if has_corner else contour
 
 
 @kernel
 def smooth(contour: np.ndarray) -> np.ndarray:
-    """For ink without soft edges, whose steps would add 5% to a length. Adding back what a second blur takes
-    away keeps the shape from shrinking."""
+    """For ink without soft edges, whose steps would add 5% to a length.
+
+    Adding back what a second blur takes away keeps the shape from shrinking.
+    """
     if len(contour) < 12:
         return contour
     once = _blurred(contour)
@@ -163,19 +167,19 @@ def has_neck(contour: np.ndarray) -> bool:
     reach = max(2, count // 24)
     if count <= 4 * reach:
         return False
-    notches, found = np.empty(count, dtype=np.int64), 0
+    notches, notch_count = np.empty(count, dtype=np.int64), 0
     for i in range(count):
         after = i + reach - count
         ax, ay = contour[i, 0] - contour[i - reach, 0], contour[i, 1] - contour[i - reach, 1]
         bx, by = contour[after, 0] - contour[i, 0], contour[after, 1] - contour[i, 1]
         bend = ax * by - ay * bx
         if bend < 0 and bend**2 > 0.2 * (ax * ax + ay * ay) * (bx * bx + by * by):
-            notches[found] = i
-            found += 1
-    if not found:
+            notches[notch_count] = i
+            notch_count += 1
+    if not notch_count:
         return False
     step = length(contour) / count
-    notches = notches[: found : 1 + found // 128]
+    notches = notches[: notch_count : 1 + notch_count // 128]
     for first in range(len(notches)):
         for second in range(first):
             a, b = notches[first], notches[second]

@@ -42,23 +42,24 @@ def find_faint(
             break
         runs = find_runs(strength, floor)
         blobs, _ = describe(pixels, strength, runs, 0.0)
-        found, unsure = [], 0
+        new_patches, unsure = [], 0
         for blob in np.flatnonzero(blobs[:, AREA] >= least_area)[:_MOST_CANDIDATES]:
             box = box_of(blobs[blob], _CLEARANCE + 3)
             region = mask_in(box, strength[box].shape, runs, blob)
             for body in _bodies(strength[box], region, least_area, is_noisy):
                 if not _looks_like_item(body, pixels[box], known_ink[box], background, known, is_noisy):
                     continue
-                if is_noisy and np.median(strength[box][body]) < 1.5 * floor:
-                    unsure += body.sum() > 0.5 * known.item_area > 0
-                else:
-                    found.append(_patch(box, body, pixels[box], strength[box], is_noisy))
-        if not found:
+                is_near_noise = is_noisy and np.median(strength[box][body]) < 1.5 * floor
+                if not is_near_noise:
+                    new_patches.append(_patch(box, body, pixels[box], strength[box], is_noisy))
+                elif known.item_area > 0 and body.sum() > 0.5 * known.item_area:
+                    unsure += 1
+        if not new_patches:
             break
-        patches += found
+        patches += new_patches
         known_ink = known_ink.copy()
-        add_patches(known_ink, found)
-    return patches, int(unsure)
+        add_patches(known_ink, new_patches)
+    return patches, unsure
 
 
 @kernel

@@ -19,25 +19,24 @@ def find_images(folder: Path) -> list[str]:
     """Paths from the folder, with forward slashes. Hidden files and the figures of our own reports are passed over."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the folder that holds the images.")
-    found = []
+    images = []
     for root, folders, files in os.walk(folder):
         is_run_folder = "run.json" in files and "report.html" in files
-        ours = ("figures", "samples", "picture") if is_run_folder else ()
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX")) and name not in ours]
-        inside = Path(root).relative_to(folder).as_posix()
-        found += [
-            name if inside == "." else f"{inside}/{name}"
-            for name in files
-            if name.lower().endswith(ENDINGS) and not name.startswith(".") and name.rpartition(".")[0] not in ours
-        ]
-        if len(found) > MAX_FILES:
+        skipped = ("figures", "samples", "picture") if is_run_folder else ()
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX")) and name not in skipped]
+        subfolder = Path(root).relative_to(folder).as_posix()
+        prefix = "" if subfolder == "." else f"{subfolder}/"
+        for name in files:
+            if name.lower().endswith(ENDINGS) and not name.startswith(".") and name.rpartition(".")[0] not in skipped:
+                images.append(prefix + name)
+        if len(images) > MAX_FILES:
             raise InputError(f"{folder} holds more than {MAX_FILES:,} images, the limit. Audit a part of it.")
-    if not found:
+    if not images:
         raise InputError(f"{folder} holds no PNG, JPEG, BMP, TIFF, GIF or WebP images. Name the folder that does.")
-    undecodable = [name for name in found if re.search("[\ud800-\udfff]", name)]
+    undecodable = [name for name in images if re.search("[\ud800-\udfff]", name)]
     if undecodable:
         raise InputError(f"The file name {undecodable[0]!a} is not UTF-8 text. Rename the file.")
-    return sorted(found)
+    return sorted(images)
 
 
 def read_pixels(path: Path) -> tuple[np.ndarray, bool]:

@@ -7,13 +7,32 @@ import numpy as np
 from numerosity.cues.contours import length, sharpen, smooth
 from numerosity.kernels import kernel
 
-NAMES = ("count", "edge_length", "convex_hull", "spacing", "mean_distance", "holes", "bounding_box")
 _STRIPS = 8  # for each pixel row
 
 
+def from_edges(points: np.ndarray, starts: np.ndarray, height: int, is_stepped: bool) -> dict[str, float]:
+    """From what `trace` gives, in px and px². An item is an outer edge, and a hole is an inner one."""
+    centres, edge_length, hole_area, hull_area, box_area = _follow_edges(points, starts, height, is_stepped)
+    return {
+        "edge_length": edge_length,
+        "hole_area": hole_area,
+        "convex_hull": hull_area,
+        "bounding_box": box_area,
+        **from_centres(centres),
+    }
+
+
+def from_centres(centres: np.ndarray) -> dict[str, float]:
+    """From the items' (x, y) centres. An audit calls it again where it takes one piece of ink for several items."""
+    to_nearest, to_any = _mean_distances(centres)
+    return {"count": len(centres), "spacing": to_nearest, "mean_distance": to_any}
+
+
 @kernel
-def from_edges(points: np.ndarray, starts: np.ndarray, height: int, is_stepped: bool) -> np.ndarray:
-    """The values of `NAMES`, from what `trace` gives. An item is an outer edge; `holes` is the area of inner ones."""
+def _follow_edges(
+    points: np.ndarray, starts: np.ndarray, height: int, is_stepped: bool
+) -> tuple[np.ndarray, float, float, float, float]:
+    """The items' centres, the length of all edges, and the areas of the holes, the hull and the bounding box."""
     centres = np.empty((len(starts), 2))
     # Only the leftmost and rightmost point in each thin strip can matter to the hull, and strips come sorted.
     sides = np.full((2, _STRIPS * (height + 4), 2), np.nan)
@@ -30,21 +49,21 @@ def from_edges(points: np.ndarray, starts: np.ndarray, height: int, is_stepped: 
             count += 1
             for point in contour:
                 strip = min(max(int((point[1] + 2) * _STRIPS), 0), sides.shape[1] - 1)
+                # Negated, so that a strip that is still NaN takes the point.
                 if not point[0] <= sides[0, strip, 0]:
                     sides[0, strip, 0], sides[0, strip, 1] = point[0], point[1]
                 if not point[0] >= sides[1, strip, 0]:
                     sides[1, strip, 0], sides[1, strip, 1] = point[0], point[1]
     if count == 0:
-        return np.array([0.0, 0.0, 0.0, np.nan, np.nan, 0.0, 0.0])
+        return centres[:0], 0.0, 0.0, 0.0, 0.0
     hull = _convex(sides)
-    spacing, mean_distance = distances(centres[:count])
-    box = (hull[:, 0].max() - hull[:, 0].min()) * (hull[:, 1].max() - hull[:, 1].min())
-    return np.array([count, edge, moments(hull)[0], spacing, mean_distance, holes, box])
+    box_area = (hull[:, 0].max() - hull[:, 0].min()) * (hull[:, 1].max() - hull[:, 1].min())
+    return centres[:count], edge, holes, moments(hull)[0], box_area
 
 
 @kernel
 def moments(polygon: np.ndarray) -> tuple[float, float, float]:
-    """Signed area and centroid."""
+    """Signed area and centroid, by the shoelace formula."""
     area = x = y = 0.0
     for i in range(len(polygon)):
         cross = polygon[i - 1, 0] * polygon[i, 1] - polygon[i, 0] * polygon[i - 1, 1]
@@ -55,7 +74,7 @@ def moments(polygon: np.ndarray) -> tuple[float, float, float]:
 
 
 @kernel
-def distances(centres: np.ndarray) -> tuple[float, float]:
+def _mean_distances(centres: np.ndarray) -> tuple[float, float]:
     """The mean distance from a centre to the nearest other, and between any two."""
     count = len(centres)
     if count < 2:

@@ -1,5 +1,10 @@
-"""Measure every cue of ink maps: images that hold each pixel's coverage, from 0 (background) to 255."""
+"""Measure every cue of ink maps: images that hold each pixel's coverage, from 0 (background) to 255.
 
+To add a cue, give it a row in `results.cues`, and put its value under that name in `measure_ink`. One that follows from
+other cues goes in `cue_row`.
+"""
+
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +16,6 @@ from numerosity.kernels import kernel
 from numerosity.results.cues import MEASURED_COLUMNS
 from numerosity.threads import over_ranges
 
-RAW = ("area", "total_variation", *items.NAMES, *spectrum.NAMES)
-
 
 class Edges(NamedTuple):
     points: np.ndarray  # as `trace` gives them
@@ -22,46 +25,62 @@ class Edges(NamedTuple):
 
 def measure(maps: np.ndarray, band: tuple[float, float] = spectrum.DEFAULT_BAND) -> pd.DataFrame:
     """A row of cues, in pixels, for each (height, width) uint8 map. `band` limits `spatial_frequency`."""
-    raw = np.empty((len(maps), len(RAW)))
+    rows = np.empty((len(maps), len(MEASURED_COLUMNS)))
 
     def work(start: int, stop: int) -> None:
         for index in range(start, stop):
-            raw[index] = measure_one(maps[index], band)[0]
+            rows[index], _ = measure_one(maps[index], band)
 
     over_ranges(work, len(maps), grain=4)
-    return cue_table(raw)
+    return cue_table(rows)
 
 
 def measure_one(levels: np.ndarray, band: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
-    """The values of `RAW` for one map, and its radial power spectrum."""
-    raw, radial, _ = measure_with_edges(levels, band)
-    return raw, radial
+    """One map's row for `cue_table`, and its radial power spectrum."""
+    measures, radial, _ = measure_ink(levels, band)
+    return cue_row(measures), radial
 
 
-def measure_with_edges(levels: np.ndarray, band: tuple[float, float]) -> tuple[np.ndarray, np.ndarray, Edges]:
-    ink = np.empty(levels.shape, dtype=np.float32)
-    area, variation, soft = _to_coverage(np.ascontiguousarray(levels), ink)
-    spectral, radial = spectrum.from_spectrum(ink, band)
+def measure_ink(levels: np.ndarray, band: tuple[float, float]) -> tuple[dict[str, float], np.ndarray, Edges]:
+    """What is read from one map's pixels, by name, with its radial power spectrum and its edges."""
+    ink = np.empty(levels.shape, dtype=np.float32)  # coverage from 0 to 1
+    area, variation, soft_pixels = _to_coverage(np.ascontiguousarray(levels), ink)
+    spectral_cues, radial = spectrum.from_spectrum(ink, band)
     points, starts = trace(ink)
-    is_stepped = soft < 0.1 * variation
-    from_edges = items.from_edges(points, starts, len(ink), is_stepped)
-    return np.concatenate([(area, variation), from_edges, spectral]), radial, Edges(points, starts, is_stepped)
-
-
-def cue_table(raw: np.ndarray) -> pd.DataFrame:
-    """`MEASURED_COLUMNS`, from rows of `RAW`."""
-    cues = dict(zip(RAW, raw.T, strict=True))
-    area, hull, count = cues["area"], cues["convex_hull"], np.where(cues["count"] > 0, cues["count"], np.inf)
-    cues |= {
-        "count": cues["count"].astype(np.int64),
-        "density": area / np.where(hull > 0, hull, np.inf),
-        "item_area": area / count,
-        "enclosed_area": area + cues["holes"],
-        # DeWind et al. (2015), with the hull standing in for the field area.
-        "dewind_size": area**2 / count,
-        "dewind_spacing": hull**2 / count,
+    is_stepped = soft_pixels < 0.1 * variation  # antialiasing leaves about one for each pixel of edge
+    measures = {
+        "area": area,
+        "total_variation": variation,
+        **items.from_edges(points, starts, len(ink), is_stepped),
+        **spectral_cues,
     }
-    return pd.DataFrame({name: cues[name] for name in MEASURED_COLUMNS})
+    return measures, radial, Edges(points, starts, is_stepped)
+
+
+def cue_row(measures: Mapping[str, float]) -> np.ndarray:
+    """The values of `MEASURED_COLUMNS`: those that `measure_ink` gives, and the cues that follow from them."""
+    area, hull, count = measures["area"], measures["convex_hull"], measures["count"]
+    cues = {
+        **measures,
+        "density": _ratio(area, hull),
+        "item_area": _ratio(area, count),
+        "enclosed_area": area + measures["hole_area"],
+        # DeWind et al. (2015), in px⁴, with the hull standing in for the field area.
+        "dewind_size": _ratio(area * area, count),
+        "dewind_spacing": _ratio(hull * hull, count),
+    }
+    return np.array([cues[name] for name in MEASURED_COLUMNS])
+
+
+def cue_table(rows: np.ndarray) -> pd.DataFrame:
+    """From (images, `MEASURED_COLUMNS`) values."""
+    columns = dict(zip(MEASURED_COLUMNS, rows.T, strict=True))
+    return pd.DataFrame(columns | {"count": columns["count"].astype(np.int64)})
+
+
+def _ratio(numerator: float, denominator: float) -> float:
+    """0 for a blank, which has no items and no hull."""
+    return numerator / denominator if denominator > 0 else 0.0
 
 
 @kernel(fastmath=True)

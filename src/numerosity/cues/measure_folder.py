@@ -14,19 +14,20 @@ from numerosity.cues.constant_marks import ConstantMark, find_constant_marks
 from numerosity.cues.counting import TALLIES, count_items
 from numerosity.cues.fields import LEAST_FIELD
 from numerosity.cues.image_files import read_pixels
-from numerosity.cues.items import distances
-from numerosity.cues.measure import RAW, cue_table, measure_with_edges
+from numerosity.cues.items import from_centres
+from numerosity.cues.measure import cue_row, cue_table, measure_ink
 from numerosity.cues.segment import LINES, Segmented, segment
 from numerosity.cues.spectrum import areas_from
-from numerosity.results.cues import LENGTH_POWER
+from numerosity.results.cues import LENGTH_POWER, MEASURED_COLUMNS
 from numerosity.runs.progress import advance
 from numerosity.threads import over_ranges
 
 LOWER_LIMITS = (0, 1, 2, 4, 8, 16, 32)
 """Of the frequency bands that are compared, in cycles per image."""
-_FACTS = (*RAW, *(f"from_{limit}" for limit in LOWER_LIMITS), "width", "height", *TALLIES, "touching")
+BAND_COLUMNS = tuple(f"from_{limit}" for limit in LOWER_LIMITS)
+"""The area under the power spectrum from each of those limits."""
+_FACTS = (*MEASURED_COLUMNS, *BAND_COLUMNS, "width", "height", *TALLIES, "touching")
 _COUNT = _FACTS.index("count")
-_FROM_CENTRES = [_FACTS.index(name) for name in ("count", "spacing", "mean_distance")]
 _BATCH = 64  # images
 _SAMPLE = 24  # images in which to look for constant marks
 COLOURS = {
@@ -56,7 +57,7 @@ class Survey:
     def __post_init__(self) -> None:
         self._facts = np.full((len(self.files), self.panels, len(_FACTS)), np.nan)
         self._digests = np.zeros(len(self.files), dtype="S12")
-        self._aside = np.full(len(self.files), "", dtype=object)
+        self._set_aside = np.full(len(self.files), "", dtype=object)
         self._by_colour: dict[int, tuple[list[str], np.ndarray]] = {}
         self._spectra: dict[int, np.ndarray] = {}
         self.looks: dict[int, tuple[np.ndarray, list[np.ndarray]]] = {}  # background and item colours, of a few files
@@ -79,12 +80,12 @@ class Survey:
         # Files that are neighbours by name often share a layout, so the sample is shuffled.
         for index in np.random.default_rng(0).permutation(len(self.files))[:_SAMPLE].tolist():
             try:
-                pixels, found = self._read(index, ())
+                pixels, segmented = self._read(index, ())
             except (OSError, ValueError):
                 continue  # named when its turn comes to be measured
             if len(self._sampled) < 3:
-                self._sampled[index] = pixels, found
-            yield found.blobs, found.ink.shape
+                self._sampled[index] = pixels, segmented
+            yield segmented.blobs, segmented.ink.shape
 
     def _read(self, index: int, constant_marks: tuple[ConstantMark, ...]) -> tuple[np.ndarray, Segmented]:
         pixels, is_lossy = read_pixels(self.folder / self.files[index])
@@ -105,43 +106,43 @@ class Survey:
         """Store a file's facts. Returns each panel's count and radial power spectrum."""
         try:
             if index in self._sampled:
-                pixels, found = self._sampled.pop(index)
+                pixels, segmented = self._sampled.pop(index)
             else:
-                pixels, found = self._read(index, self.constant_marks)
+                pixels, segmented = self._read(index, self.constant_marks)
         except (OSError, ValueError) as error:
             self.left_out[index] = getattr(error, "strerror", None) or str(error)
             return []
         self._digests[index] = hashlib.sha1(pixels.data, usedforsecurity=False).digest()[:12]
-        self._aside[index] = ", ".join(found.set_aside)
-        if found.doubts:
-            self.doubts[index] = dict(found.doubts)
-        if found.colours and index % (1 + len(self.files) // 16) == 0:
-            self.looks[index] = found.background, found.colours
+        self._set_aside[index] = ", ".join(segmented.set_aside)
+        if segmented.doubts:
+            self.doubts[index] = dict(segmented.doubts)
+        if segmented.colours and index % (1 + len(self.files) // 16) == 0:
+            self.looks[index] = segmented.background, segmented.colours
         spectra = []
-        for panel, ink in enumerate(split(found.ink, self.panels)):
-            self._facts[index, panel], radial = self._facts_of(ink, found)
+        for panel, ink in enumerate(split(segmented.ink, self.panels)):
+            self._facts[index, panel], radial = self._facts_of(ink, segmented)
             spectra.append((int(self._facts[index, panel, _COUNT]), radial))
-        if len(found.colours) == 1:
-            self.sole_colours[index] = colour_name(to_rgb(found.colours[0]))
-        if found.ink_by_colour and self.panels == 1:
-            facts = np.array([self._facts_of(ink, found)[0] for ink in found.ink_by_colour])
-            self._by_colour[index] = _colour_names(found.colours), facts
+        if len(segmented.colours) == 1:
+            self.sole_colours[index] = colour_name(to_rgb(segmented.colours[0]))
+        if segmented.ink_by_colour and self.panels == 1:
+            facts = np.array([self._facts_of(ink, segmented)[0] for ink in segmented.ink_by_colour])
+            self._by_colour[index] = _colour_names(segmented.colours), facts
         return spectra
 
-    def _facts_of(self, ink: np.ndarray, found: Segmented) -> tuple[np.ndarray, np.ndarray]:
+    def _facts_of(self, ink: np.ndarray, segmented: Segmented) -> tuple[np.ndarray, np.ndarray]:
         """The values of `_FACTS` for a panel or a colour of an image, and its radial power spectrum."""
-        full_height, full_width = found.ink.shape
+        full_height, full_width = segmented.ink.shape
         share = ink.shape[1] / full_width if self.band_is_absolute else 1.0
-        raw, radial, edges = measure_with_edges(ink, (self.band[0] * share, self.band[1] * share))
-        has_lines = any(kind in LINES for kind in found.set_aside)
+        measures, radial, edges = measure_ink(ink, (self.band[0] * share, self.band[1] * share))
+        has_lines = any(kind in LINES for kind in segmented.set_aside)
         centres, tallies = count_items(
-            edges.points, edges.starts, *ink.shape, edges.is_stepped, found.has_rough_edges, has_lines
+            edges.points, edges.starts, *ink.shape, edges.is_stepped, segmented.has_rough_edges, has_lines
         )
-        if len(centres) != raw[_COUNT]:
-            raw[_FROM_CENTRES] = len(centres), *distances(centres)
+        if len(centres) != measures["count"]:
+            measures |= from_centres(centres)
         bands = areas_from(radial, np.array(LOWER_LIMITS))
         touching = [0]  # decided once the whole set is measured
-        return np.concatenate([raw, bands, (full_width, full_height), tallies, touching]), radial
+        return np.concatenate([cue_row(measures), bands, (full_width, full_height), tallies, touching]), radial
 
     def _doubt_counts(self) -> None:
         """Add the doubts that come from the pieces' shapes. What is odd in one set is usual in another."""
@@ -157,7 +158,7 @@ class Survey:
         # If next to no circle stands alone, each item may be made of circles, as a snowman is.
         if total >= 8 and np.nansum(facts["overlapping"]) > 0.9 * total:
             facts["parts"] += facts["overlapping"]
-        on_field = np.array(["field" in kinds for kinds in self._aside], dtype=bool)
+        on_field = np.array(["field" in kinds for kinds in self._set_aside], dtype=bool)
         may_be_blank = (facts["count"] == 1) & (facts["area"] > LEAST_FIELD * facts["width"] * facts["height"])
         may_be_blank &= ~on_field[:, None] & (on_field.sum() > len(on_field) / 2)
         for problem, tally, words in (
@@ -180,14 +181,14 @@ class Survey:
 
     def _table(self, indices: np.ndarray, facts: np.ndarray) -> pd.DataFrame:
         """Indexed by file. Lengths are scaled to the unit of `width`."""
-        table = cue_table(facts[:, : len(RAW)]).set_axis(indices)
+        table = cue_table(facts[:, : len(MEASURED_COLUMNS)]).set_axis(indices)
         extra = pd.DataFrame(facts, columns=_FACTS, index=indices)
         if self.width:
             for cue, power in LENGTH_POWER.items():
                 table[cue] *= (self.width / extra["width"]) ** power
         table.insert(0, "file", np.array(self.files, dtype=object)[indices])
         whole = ["width", "height", "touching", "clipped", "overlapping"]
-        return table.assign(**extra[whole].astype(np.int64), **extra.filter(like="from_"))
+        return table.assign(**extra[whole].astype(np.int64), **extra[list(BAND_COLUMNS)])
 
     def images(self) -> pd.DataFrame:
         """A row for each panel of each image that could be read."""
@@ -195,13 +196,13 @@ class Survey:
         rows = np.repeat(kept, self.panels)
         table = self._table(rows, self._facts[kept].reshape(len(rows), len(_FACTS)))
         # Blanks are alike by nature.
-        shown = table.loc[table.groupby(level=0)["count"].transform("sum") > 0, "file"]
-        original = shown.groupby(self._digests[shown.index]).transform("first")
-        copies = original[original != shown].groupby(level=0).first()
+        with_items = table.loc[table.groupby(level=0)["count"].transform("sum") > 0, "file"]
+        original = with_items.groupby(self._digests[with_items.index]).transform("first")
+        copies = original[original != with_items].groupby(level=0).first()
         return table.assign(
             panel=np.tile(["a", "b"][: self.panels], len(kept)),
             doubtful=np.isin(rows, list(self.doubts)),
-            set_aside=self._aside[rows],
+            set_aside=self._set_aside[rows],
             duplicate_of=copies.reindex(rows, fill_value="").to_numpy(dtype=object),
         )
 
@@ -219,9 +220,9 @@ class Survey:
         """The mean radial power spectrum at each count, without some files."""
         sums = {count: values.copy() for count, values in self._spectra.items()}
         for index in without:  # measured again, since keeping every spectrum would take too much memory
-            _, found = self._read(index, self.constant_marks)
-            for ink in split(found.ink, self.panels):
-                facts, radial = self._facts_of(ink, found)
+            _, segmented = self._read(index, self.constant_marks)
+            for ink in split(segmented.ink, self.panels):
+                facts, radial = self._facts_of(ink, segmented)
                 sums[int(facts[_COUNT])][:, : len(radial)] -= [radial, np.ones(len(radial))]
         parts = []
         for count, (power, images) in sorted(sums.items()):
@@ -235,12 +236,16 @@ def split(ink: np.ndarray, panels: int) -> list[np.ndarray]:
     if panels == 1:
         return [ink]
     height, width = ink.shape
-    return [ink[: height // 2], ink[height // 2 :]] if height > width else [ink[:, : width // 2], ink[:, width // 2 :]]
+    if height > width:
+        return [ink[: height // 2], ink[height // 2 :]]
+    return [ink[:, : width // 2], ink[:, width // 2 :]]
 
 
 def to_rgb(colour: np.ndarray) -> tuple[int, ...]:
     values = [round(value) for value in colour[:3].tolist()]
-    return tuple(values * 3 if len(values) == 1 else values)
+    if len(values) == 1:  # a grey
+        values *= 3
+    return tuple(values)
 
 
 @lru_cache(maxsize=256)

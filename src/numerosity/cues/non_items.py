@@ -60,15 +60,16 @@ def find_lines(runs: np.ndarray, blobs: np.ndarray, colours: np.ndarray, shape: 
     size = np.array(shape[:2])
     starts, stops = blobs[:, [TOP, LEFT]], blobs[:, [BOTTOM, RIGHT]]
     spans = (stops - starts) / size
-    found = []
+    marks = []
     for blob in np.flatnonzero(is_long | is_central).tolist():
         box, mask = cut_out(runs, blobs, blob)
         others = np.arange(len(blobs)) != blob
         if is_long[blob]:
             centres = (starts[others] + stops[others]) // 2 - starts[blob]
             stroke = _stroke(mask)
-            if kind := _long_kind(mask, spans[blob], stroke / size.min(), centres):
-                found.append(Mark(kind, box, mask & ~items_on_line(mask, stroke)))
+            kind = _long_kind(mask, spans[blob], stroke / size.min(), centres)
+            if kind:
+                marks.append(Mark(kind, box, mask & ~items_on_line(mask, stroke)))
                 continue
         is_odd_dot = (
             others.any()
@@ -76,8 +77,8 @@ def find_lines(runs: np.ndarray, blobs: np.ndarray, colours: np.ndarray, shape: 
             and (np.abs(colours[others] - colours[blob]).max(axis=1) > 60).all()
         )
         if is_central[blob] and (_is_cross(mask) or is_odd_dot):
-            found.append(Mark("fixation mark", box, mask))
-    return found
+            marks.append(Mark("fixation mark", box, mask))
+    return marks
 
 
 def _long_kind(mask: np.ndarray, spans: np.ndarray, stroke: float, centres: np.ndarray) -> str:

@@ -61,7 +61,7 @@ def dent_depths(outline: np.ndarray) -> np.ndarray:
             size -= 1
         hull[size] = step
         size += 1
-    depths, found = np.empty(size), 0
+    depths, dent_count = np.empty(size), 0
     for side in range(size - 1):
         start, stop = hull[side], hull[side + 1]
         if stop - start > 2:
@@ -69,9 +69,9 @@ def dent_depths(outline: np.ndarray) -> np.ndarray:
             for between in range(start + 1, stop):
                 deepest = max(deepest, -_turn(outline, start, between, stop))
             chord = math.hypot(outline[stop, 0] - outline[start, 0], outline[stop, 1] - outline[start, 1])
-            depths[found] = deepest / max(chord, 1e-9)
-            found += 1
-    return np.sort(depths[:found])[::-1]
+            depths[dent_count] = deepest / max(chord, 1e-9)
+            dent_count += 1
+    return np.sort(depths[:dent_count])[::-1]
 
 
 @kernel(inline="always")

@@ -5,9 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from numerosity.cues import blobs as kernels
 from numerosity.cues.background import Background, find_background, is_dithered, is_speckled, without_dither
-from numerosity.cues.blobs import AREA, BLOB, BOTTOM, FLAT, LUMA, PEAK, RUNS, TOP
+from numerosity.cues.blobs import AREA, BLOB, BOTTOM, FLAT, LUMA, PEAK, RUNS, TOP, contrast, describe, find_runs, paint
 from numerosity.cues.constant_marks import ConstantMark, match_constant_mark
 from numerosity.cues.faint import Known, find_faint
 from numerosity.cues.fields import without_surround
@@ -42,16 +41,16 @@ class _Scene:
     def __init__(self, pixels: np.ndarray, background: Background, is_lossy: bool) -> None:
         self.pixels, self.background, self.is_lossy = pixels, background, is_lossy
         self.is_noisy = is_lossy or background.noise > 0
-        self.levels = kernels.contrast(pixels, background.colour)
+        self.levels = contrast(pixels, background.colour)
         self.strongest = int(self.levels.max())
         share = 0.2 if self.is_noisy else 0.1
         self.threshold = int(max(8 if is_lossy else 2, 3 * background.noise, share * self.strongest))
         self._find_blobs()
 
     def _find_blobs(self) -> None:
-        self.runs = kernels.find_runs(self.levels, self.threshold)
+        self.runs = find_runs(self.levels, self.threshold)
         unevenness = 0.12 if self.is_noisy else 0.01
-        self.blobs, self.colours = kernels.describe(self.pixels, self.levels, self.runs, unevenness)
+        self.blobs, self.colours = describe(self.pixels, self.levels, self.runs, unevenness)
         totals = self.blobs.sum(axis=0)
         self.is_mostly_flat = totals[FLAT] >= 0.3 * totals[AREA]
 
@@ -66,7 +65,7 @@ class _Scene:
 
     def paint(self, chosen: np.ndarray, colours: np.ndarray) -> np.ndarray:
         """The ink of the chosen blobs."""
-        return kernels.paint(
+        return paint(
             self.pixels, self.levels, self.runs[chosen[self.runs[:, BLOB]]], self.threshold, self.background.colour,
             colours, _METRICS[self.pixels.shape[2]], self.is_noisy,
         )  # fmt: skip

@@ -10,10 +10,6 @@ from scipy import fft
 from numerosity.errors import InputError
 from numerosity.kernels import kernel
 
-NAMES = (
-    "spatial_frequency", "spatial_frequency_full", "contrast_fine", "contrast_coarse",
-    "difference_of_gaussians", "spectral_amplitude",
-)  # fmt: skip
 DEFAULT_BAND = (2.0, math.inf)
 FINE, COARSE = 1 / 112, 1 / 28  # standard deviations of the two blurs, in image widths
 
@@ -37,18 +33,23 @@ def parse_band(band: str | None, width: float | None, unit: str) -> tuple[float,
     return low, high
 
 
-def from_spectrum(ink: np.ndarray, band: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
-    """The values of `NAMES`, and the mean power |FFT|² / pixels on each ring from 0 to Nyquist."""
+def from_spectrum(ink: np.ndarray, band: tuple[float, float]) -> tuple[dict[str, float], np.ndarray]:
+    """The spectral cues, and the mean power |FFT|² / pixels on each ring from 0 to Nyquist."""
     rings, ring_sizes, rows, columns = _layout(*ink.shape)
     sums, blurred, amplitude = _gather(fft.rfft2(ink), rings, len(ring_sizes), rows, columns)
     nyquist = ink.shape[1] // 2
     radial = sums[: nyquist + 1] / ring_sizes[: nyquist + 1] / ink.size
+    # The variance under the fine blur, the covariance of the two blurred images, and the coarse variance.
     fine, both, coarse = blurred / ink.size**2
-    values = [
-        in_band(radial, band), area_under(radial), math.sqrt(fine), math.sqrt(coarse),
-        math.sqrt(max(fine - 2 * both + coarse, 0.0)), amplitude / ink.size**1.5,
-    ]  # fmt: skip
-    return np.array(values), radial
+    cues = {
+        "spatial_frequency": in_band(radial, band),
+        "spatial_frequency_full": area_under(radial),
+        "contrast_fine": math.sqrt(fine),
+        "contrast_coarse": math.sqrt(coarse),
+        "difference_of_gaussians": math.sqrt(max(fine - 2 * both + coarse, 0.0)),
+        "spectral_amplitude": amplitude / ink.size**1.5,  # the mean of |FFT| / √pixels
+    }
+    return cues, radial
 
 
 def in_band(radial: np.ndarray, band: tuple[float, float]) -> float:
@@ -57,6 +58,7 @@ def in_band(radial: np.ndarray, band: tuple[float, float]) -> float:
 
 
 def area_under(curve: np.ndarray) -> float:
+    """By the trapezoid rule, with points a cycle apart."""
     return float(curve.sum() - (curve[0] + curve[-1]) / 2) if len(curve) else 0.0
 
 
@@ -78,6 +80,7 @@ def _layout(height: int, width: int) -> tuple[np.ndarray, ...]:
     # The real transform leaves out the mirror image of all columns but the first and the Nyquist one.
     copies = np.where((across == 0) | (across == width / 2), 1.0, 2.0)
     variances = np.array([0, 2 * FINE**2, FINE**2 + COARSE**2, 2 * COARSE**2])[:, None]
+    # A Gaussian blur of variance σ² multiplies the amplitude at frequency f by exp(−2π²σ²f²).
     rows, columns = (np.exp(-2 * np.pi**2 * variances * axis**2) for axis in (down, across))
     columns[columns < 1e-20] = 0  # subnormal numbers are slow
     sizes = np.bincount(rings.ravel(), np.tile(copies, height))

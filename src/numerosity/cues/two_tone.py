@@ -12,13 +12,14 @@ def split_by_colour(
     pixels: np.ndarray, background: np.ndarray, runs: np.ndarray, blobs: np.ndarray, colours: np.ndarray
 ) -> dict[int, list[Patch]]:
     """For each blob that has two colours side by side, a patch of each. A rim around a dot is not side by side."""
-    found = {}
+    patches = {}
     for blob in np.flatnonzero(_is_uneven(pixels, runs, blobs, colours)).tolist():
         box = box_of(blobs[blob], 2)
         mask = mask_in(box, pixels[box].shape, runs, blob)
-        if parts := _two_parts(pixels[box], mask, background):
-            found[blob] = [Patch(box, ink, colour) for ink, colour in parts]
-    return found
+        parts = _two_parts(pixels[box], mask, background)
+        if parts:
+            patches[blob] = [Patch(box, ink, colour) for ink, colour in parts]
+    return patches
 
 
 @kernel

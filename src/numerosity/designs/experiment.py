@@ -30,9 +30,10 @@ def browser_experiment(
 ) -> str:
     """`colours` are those of sides a and b where both are in one image."""
     settings = {"size": size, "colours": colours, "keys": keys, "fixation_ms": fixation_ms, "display_ms": display_ms}
+    is_light = ImageColor.getcolor(background, "L") > 150  # type: ignore[operator]
     return template("experiment.html").render(
         settings=settings,
         table=json.loads(pairs.to_json(orient="split", index=False, double_precision=6)),
         background=background,
-        text="black" if ImageColor.getcolor(background, "L") > 150 else "white",  # type: ignore[operator]
+        text="black" if is_light else "white",
     )

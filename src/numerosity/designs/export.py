@@ -14,6 +14,7 @@ from numerosity.designs.card_layout import lay_out
 from numerosity.designs.experiment import browser_experiment, psychopy_conditions
 from numerosity.designs.load import to_toml
 from numerosity.designs.measured import file_names, measured_tables
+from numerosity.designs.pairs import IntermixedSet
 from numerosity.designs.stimulus_set import Placed, StimulusSet
 from numerosity.results.tables import Tables
 from numerosity.runs.format import write_tables
@@ -41,23 +42,26 @@ def write_stimuli(folder: Path, stimuli: StimulusSet, formats: Collection[str], 
     tables = measured_tables(stimuli, receive)
     write_tables(folder, {"conditions": psychopy_conditions(tables)})
     if design.pairs:
-        background = hex_colour(stimuli.recipes[0].background)
-        colours = [hex_colour(colour) for colour in stimuli.recipes[0].palette] if design.pairs.intermixed else None
-        page = browser_experiment(
-            tables["pairs"], (stimuli.width, stimuli.height), background, colours, **design.experiment.model_dump()
-        )
-        (folder / "experiment.html").write_text(page, encoding="utf-8")
+        (folder / "experiment.html").write_text(_experiment_page(stimuli, tables["pairs"]), encoding="utf-8")
     if "pdf" in formats:
         from numerosity.designs.cards import write_cards  # Matplotlib's PDF backend is slow to import
 
-        write_cards(
-            folder / "cards.pdf", stimuli, lay_out(stimuli, paper), file_names(stimuli, np.arange(len(stimuli)))
-        )
+        names = file_names(stimuli, np.arange(len(stimuli)))
+        write_cards(folder / "cards.pdf", stimuli, lay_out(stimuli, paper), names)
     if design.picture:
         copy = shutil.copyfile(design.picture, folder / f"picture{Path(design.picture).suffix}")
         design = design.model_copy(update={"picture": copy.name})
     (folder / "design.toml").write_text(to_toml(design), encoding="utf-8")
     return tables
+
+
+def _experiment_page(stimuli: StimulusSet, pairs: pd.DataFrame) -> str:
+    recipe = stimuli.recipes[0]
+    colours = None
+    if isinstance(stimuli, IntermixedSet):
+        colours = [hex_colour(colour) for colour in recipe.palette]
+    size, background = (stimuli.width, stimuli.height), hex_colour(recipe.background)
+    return browser_experiment(pairs, size, background, colours, **stimuli.design.experiment.model_dump())
 
 
 def _write_images(folder: Path, stimuli: StimulusSet, names: list[str], groups: list[Placed]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from numerosity.analysis.confounds import cue_scores, cue_trends, sides_by_side
-from numerosity.cues.measure import measure
+from numerosity.cues.measure import cue_table, measure
 from numerosity.cues.spectrum import DEFAULT_BAND
 from numerosity.designs.pairs import RELATIONS, IntermixedSet, PairSet
 from numerosity.designs.schema import SIZE_CUES
@@ -36,20 +36,9 @@ def file_names(stimuli: StimulusSet, indices: np.ndarray) -> list[str]:
 def measured_tables(
     stimuli: StimulusSet, receive: Receiver | None = None, band: tuple[float, float] = DEFAULT_BAND
 ) -> Tables:
-    cues, tries = np.empty((len(stimuli), len(MEASURED_COLUMNS))), np.empty(len(stimuli), dtype=np.int64)
-    by_colour = [np.empty_like(cues), np.empty_like(cues)] if isinstance(stimuli, IntermixedSet) else []
-    for chunk in stimuli.chunks(np.arange(len(stimuli))):
-        groups = list(stimuli.displays(chunk))
-        cues[chunk] = _measure(stimuli, groups, band)
-        for colour, side in enumerate(by_colour):
-            side[chunk] = _measure(stimuli, groups, band, colour)
-        for places, _, group_tries in groups:
-            tries[chunk[places]] = group_tries
-        if receive:
-            receive(chunk, groups)
-        advance("Drawing and measuring", len(chunk))
-
-    table = _frame(cues).rename(columns={"count": "measured_count"})
+    """`stimuli`, `controls` and `trends`, and for a set of pairs also `pairs` and `cue_scores`."""
+    cues, by_colour, tries = _measure_all(stimuli, receive, band)
+    table = cue_table(cues).rename(columns={"count": "measured_count"})
     table.insert(0, "file", [f"images/{name}.png" for name in file_names(stimuli, np.arange(len(stimuli)))])
     table.insert(1, "count", stimuli.counts)
     table = table.assign(
@@ -65,22 +54,40 @@ def measured_tables(
     }
     if isinstance(stimuli, PairSet):
         if by_colour:
-            sides = [_frame(side).assign(file=table["file"]) for side in by_colour]
+            sides = [cue_table(side).assign(file=table["file"]) for side in by_colour]
         else:
             sides = [table[0::2], table[1::2]]
-        pairs = tables["pairs"] = _pairs(stimuli, sides)
-        bands = [*((f"{ratio:g}", band_pairs) for ratio, band_pairs in pairs.groupby("ratio_band")), ("all", pairs)]
-        tables["cue_scores"] = pd.DataFrame(
-            [
-                {"ratio": name, "pairs": len(band_pairs), **cue_scores(band_pairs, MAIN_CUES)}
-                for name, band_pairs in bands
-            ]
-        )
+        tables["pairs"] = _pairs(stimuli, sides)
+        tables["cue_scores"] = _scores_by_ratio(tables["pairs"])
     return tables
 
 
-def _frame(cues: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(cues, columns=MEASURED_COLUMNS, copy=False).astype({"count": np.int64})
+def _measure_all(
+    stimuli: StimulusSet, receive: Receiver | None, band: tuple[float, float]
+) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+    """Each image's cues, those of each colour if its two sides are intermixed, and the tries that it took to place."""
+    cues = np.empty((len(stimuli), len(MEASURED_COLUMNS)))
+    by_colour = [np.empty_like(cues), np.empty_like(cues)] if isinstance(stimuli, IntermixedSet) else []
+    tries = np.empty(len(stimuli), dtype=np.int64)
+    for chunk in stimuli.chunks(np.arange(len(stimuli))):
+        groups = list(stimuli.displays(chunk))
+        cues[chunk] = _measure(stimuli, groups, band)
+        for colour, side in enumerate(by_colour):
+            side[chunk] = _measure(stimuli, groups, band, colour)
+        for places, _, group_tries in groups:
+            tries[chunk[places]] = group_tries
+        if receive:
+            receive(chunk, groups)
+        advance("Drawing and measuring", len(chunk))
+    return cues, by_colour, tries
+
+
+def _scores_by_ratio(pairs: pd.DataFrame) -> pd.DataFrame:
+    groups = [(f"{ratio:g}", at_ratio) for ratio, at_ratio in pairs.groupby("ratio_band")]
+    groups.append(("all", pairs))
+    return pd.DataFrame(
+        [{"ratio": name, "pairs": len(group), **cue_scores(group, MAIN_CUES)} for name, group in groups]
+    )
 
 
 def _measure(
@@ -122,7 +129,7 @@ def _controls(stimuli: StimulusSet, table: pd.DataFrame, by_colour: list[np.ndar
             for cue, control in recipe.controls.items():
                 measured = table[stimuli.sets == index]
                 if by_colour and cue in SIZE_CUES:
-                    measured = _frame(np.vstack(by_colour))
+                    measured = cue_table(np.vstack(by_colour))
                 measured = measured[measured["count"] >= control.first]
                 if recipe.design.size_as_filled:
                     measured = _as_filled(measured)

@@ -29,10 +29,14 @@ class Chart:
     draw: Callable[[], Figure]
 
 
+Part = str | Chart | pd.DataFrame
+"""A paragraph, a figure or a table."""
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    parts: Sequence[str | Chart | pd.DataFrame]  # paragraphs, figures and tables, in reading order
+    parts: Sequence[Part]  # in reading order
 
 
 @dataclass(frozen=True)
@@ -111,8 +115,11 @@ def sentence(text: str) -> str:
 def titled(table: pd.DataFrame) -> pd.DataFrame:
     """A table with its columns' names as headings, and without the text columns that are empty."""
     empty = [name for name in table if len(table) and (table[name].astype(str) == "").all()]
-    rhos = {name: table[name].map("{:.2f}".format).replace("nan", "–") for name in table if str(name).startswith("rho")}
-    return table.assign(**rhos).drop(columns=empty).rename(columns=lambda name: sentence(name.replace("_", " ")))
+    table = table.drop(columns=empty)
+    for name in table:
+        if str(name).startswith("rho"):  # correlations always have two decimals
+            table[name] = table[name].map("{:.2f}".format).replace("nan", "–")
+    return table.rename(columns=lambda name: sentence(name.replace("_", " ")))
 
 
 def listing(words: Sequence[str]) -> str:

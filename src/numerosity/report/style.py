@@ -1,4 +1,4 @@
-"""One look for every figure. The colours are Okabe and Ito's, and viridis: both are safe for colour blindness."""
+"""One style for every figure. The colours are Okabe and Ito's, and viridis: both are safe for colour blindness."""
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -50,6 +50,7 @@ def style(changes: Mapping[str, Any] | None = None) -> Iterator[None]:
 
 
 def panels(rows: int, columns: int, height: float = 2.0, **shared: Any) -> tuple[Figure, np.ndarray]:
+    """A figure with a (rows, columns) grid of axes. `height` is a row's, in inches."""
     figure = Figure(figsize=(min(10, 2.2 + 2.0 * columns), 0.7 + rows * height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 
@@ -60,7 +61,10 @@ def some_of(layers: Iterable[str]) -> list[str]:
 
 
 def short(name: str, most: int = 20) -> str:
-    return name if len(name) <= most else "…" + name[1 - most :]
+    """The end of a long name, which is where layers and files differ."""
+    if len(name) <= most:
+        return name
+    return "…" + name[-(most - 1) :]
 
 
 def log_axis(axes: Axes, ticks: Sequence[int]) -> None:
@@ -70,8 +74,10 @@ def log_axis(axes: Axes, ticks: Sequence[int]) -> None:
 
 
 def legend_above(figure: Figure, columns: int = 4) -> None:
-    entries = {
-        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
+    """One legend for all the panels, with each label once."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     if entries:
         figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -12,19 +12,26 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from numerosity.report.page import cue_words, sentence
 from numerosity.report.style import BLUE, GREY, MARKERS, SERIES, legend_above, log_axis, panels
+from numerosity.results.cues import LENGTH_POWER, MAIN_CUES
 from numerosity.results.spacing import spaced
 
 MOST_SETS = 12
-CUE_LABELS = {
-    "area": "Area ({0}²)",
-    "edge_length": "Edge length ({0})",
-    "convex_hull": "Convex hull ({0}²)",
-    "density": "Density",
-    "item_area": "Item area ({0}²)",
-    "spacing": "Spacing ({0})",
-    "spatial_frequency": "Spatial frequency",
-}
+_SUPERSCRIPTS = {1: "", 2: "²", 3: "³", 4: "⁴"}
+
+
+def main_cues_in(names: Container[str]) -> list[str]:
+    """A run that was saved before a cue was added does not have it."""
+    return [cue for cue in MAIN_CUES if cue in names]
+
+
+def cue_label(cue: str, unit: str) -> str:
+    """Such as `Convex hull (cm²)`, where `unit` is that of lengths."""
+    label, power = sentence(cue_words([cue])), LENGTH_POWER.get(cue)
+    if not power:
+        return label
+    return f"{label} ({unit}{_SUPERSCRIPTS.get(power, f'^{power}')})"
 
 
 def contact_sheet(samples: pd.DataFrame, pictures: Mapping[str, np.ndarray]) -> Figure:
@@ -32,8 +39,11 @@ def contact_sheet(samples: pd.DataFrame, pictures: Mapping[str, np.ndarray]) -> 
     rows = samples.groupby("row", sort=False)
     columns = int(rows.size().max())
     height, width = pictures[samples["picture"].iloc[0]].shape[:2]
-    titles = 0.2 * (1 + samples["title"].str.count("\n").max())
-    figure, grid = panels(len(rows), columns, height=min(min(9 / columns, 2.3) * height / width, 3) + titles)
+    # In inches.
+    picture_width = min(9 / columns, 2.3)
+    picture_height = min(picture_width * height / width, 3)
+    title_height = 0.2 * (1 + samples["title"].str.count("\n").max())
+    figure, grid = panels(len(rows), columns, height=picture_height + title_height)
     for axes in grid.flat:
         axes.set_axis_off()
     for row, (_, row_samples) in zip(grid, rows, strict=True):
@@ -49,20 +59,21 @@ def contact_sheet(samples: pd.DataFrame, pictures: Mapping[str, np.ndarray]) -> 
 def cues_against_number(table: pd.DataFrame, cues: Sequence[str], unit: str = "px") -> Figure:
     """A line for each set's means, in a band from the least to the greatest value."""
     figure, grid = panels(math.ceil(len(cues) / 4), 4)
-    sets = table.groupby("set" if "set" in table else lambda _: "", sort=False)
+    if "set" not in table:
+        table = table.assign(set="")
+    sets = table.groupby("set", sort=False)
     for axes, cue in zip_longest(grid.flat, cues):
         if cue is None:
             axes.set_axis_off()
             continue
         for index, (name, images) in enumerate(islice(sets, MOST_SETS)):
-            values, colour = images.groupby("count")[cue].agg(["min", "mean", "max"]), SERIES[index % len(SERIES)]
+            values = images.groupby("count")[cue].agg(["min", "mean", "max"])
+            colour = SERIES[index % len(SERIES)]
             axes.fill_between(values.index, values["min"], values["max"], color=colour, alpha=0.15, linewidth=0)
             axes.plot(values["mean"], color=colour, marker=MARKERS[index % len(MARKERS)], label=name)
-        axes.set(
-            title=CUE_LABELS[cue].format(unit),
-            xlabel="Numerosity",
-            ylim=(0, 1.08 * np.nan_to_num(table[cue].max()) or 1),
-        )
+        greatest = table[cue].max()  # NaN if the cue is nowhere defined
+        top = 1.08 * greatest if greatest > 0 else 1
+        axes.set(title=cue_label(cue, unit), xlabel="Numerosity", ylim=(0, top))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     if len(sets) > MOST_SETS:
         figure.supxlabel(f"The first {MOST_SETS} of {len(sets)} sets", fontsize="medium")
@@ -71,6 +82,7 @@ def cues_against_number(table: pd.DataFrame, cues: Sequence[str], unit: str = "p
 
 
 def spectra(power: pd.DataFrame, bands: pd.DataFrame) -> Figure:
+    """The power spectrum at each count, and beside it the rho with number of each band."""
     figure, ((curves, limits),) = panels(1, 2, height=2.8)
     figure.set_figwidth(9)
     power = power[(power["count"] > 0) & (power["frequency"] > 0)]

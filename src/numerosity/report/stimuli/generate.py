@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from numerosity.report.analyze.plan import plan_findings, plan_sections
-from numerosity.report.page import Chart, Finding, Page, Section, cue_words, listing, percent, sentence, titled
-from numerosity.report.stimuli import figures as stimulus_figures
+from numerosity.report.page import Chart, Finding, Page, Part, Section, cue_words, listing, percent, sentence, titled
+from numerosity.report.stimuli.figures import contact_sheet, cues_against_number, main_cues_in
 from numerosity.results.run import Run
+from numerosity.results.tables import Tables
 
-CUES = tuple(stimulus_figures.CUE_LABELS)
-STRONG_RHO, NEAR_CHANCE = 0.3, 0.03
+STRONG_RHO = 0.3
+NEAR_CHANCE = 0.03  # a score this close to 50% gives nothing away
+OFTEN_REDRAWN = 0.05  # the share of a set's displays from which the report says so
 
 
 def page(run: Run) -> Page:
@@ -65,7 +68,8 @@ def _control_finding(stimuli: pd.DataFrame, controls: pd.DataFrame) -> Finding:
 def _trend_finding(trends: pd.DataFrame) -> Finding:
     set_count = trends["set"].nunique()
     strong = trends[trends["rho"].abs() >= STRONG_RHO]
-    sets_agreeing = strong.groupby("cue", sort=False)["rho"].apply(lambda rho: abs(sum(rho > 0) - sum(rho < 0)))
+    # Sets in which the cue rises count against those in which it falls.
+    sets_agreeing = np.sign(strong["rho"]).groupby(strong["cue"], sort=False).sum().abs()
     following = sets_agreeing.index[sets_agreeing == set_count]
     scope = " in every set" if set_count > 1 else ""
     evidence = (
@@ -80,11 +84,11 @@ def _trend_finding(trends: pd.DataFrame) -> Finding:
 
 def _redrawing_findings(stimuli: pd.DataFrame) -> Iterator[Finding]:
     redrawn = (stimuli["tries"] > 1).groupby(stimuli["set"], sort=False).mean()
-    often = redrawn[redrawn > 0.05]
+    often = redrawn[redrawn > OFTEN_REDRAWN]
     if often.empty:
         return
     share = f"Up to {often.max():.0%}" if len(often) > 1 else f"{often.max():.0%}"
-    where = f" in {listing(often.index[:5])}" if often.index[0] else ""
+    where = f" in {listing(often.index[:5])}" if often.index[0] else ""  # a design's only set has no name
     yield (
         f"{share} of the displays{where} had to be drawn more than once.",
         "Sizes and layouts that fit easily are therefore more common than chance would make them. The figures show "
@@ -93,12 +97,12 @@ def _redrawing_findings(stimuli: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _pair_findings(scores: pd.DataFrame) -> Iterator[Finding]:
-    scores = scores[list(CUES)].dropna()
+    scores = scores[main_cues_in(scores)].dropna()
     if scores.empty:
         yield "Both sides of each pair have the same number.", "Any preference is for something else."
         return
     informative = scores.columns[((scores - 0.5).abs() > NEAR_CHANCE + 1e-9).any()]
-    overall = ", ".join(f"{cue_words([cue])} {scores.loc['all', cue]:.0%}" for cue in CUES)
+    overall = ", ".join(f"{cue_words([cue])} {scores.loc['all', cue]:.0%}" for cue in scores)
     evidence = f"Picking the side with more of a cue scores: {overall}. Mixtures of cues can still recover number."
     if informative.empty:
         yield "No single cue tells which side has more, at any ratio.", evidence
@@ -108,37 +112,47 @@ def _pair_findings(scores: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _sections(run: Run) -> Iterator[Section]:
-    tables, design = run.tables, run.settings["design"]
-    sheet = partial(stimulus_figures.contact_sheet, tables["samples"], run.pictures)
+    tables = run.tables
+    cues = main_cues_in(tables["stimuli"])
+    sheet = partial(contact_sheet, tables["samples"], run.pictures)
     yield Section("Images", [Chart("contact_sheet", "Some of the images, each with its count above it.", sheet)])
-    if "pairs" in tables and tables["cue_scores"][CUES[0]].notna().any():
+    if "pairs" in tables and tables["cue_scores"][cues].notna().any(axis=None):
         scores = tables["cue_scores"]
-        table = scores[["ratio", "pairs"]].join(scores[list(CUES)].map(percent))
+        table = scores[["ratio", "pairs"]].join(scores[cues].map(percent))
         intro = "What “pick the side with more of this cue” scores. Chance is 50%, and 0% is as useful as 100%."
         yield Section("Pairs", [intro, titled(table)])
     yield from plan_sections(tables)
-    measured = tables["stimuli"]
-    if "pairs" in tables:
-        sides = [tables["pairs"].filter(regex=f"_{side}$").rename(columns=lambda name: name[:-2]) for side in "ab"]
-        measured = pd.concat(sides, keys=["side a", "side b"], names=["set"]).reset_index()
-    draw = partial(stimulus_figures.cues_against_number, measured, CUES)
-    caption = "Each cue against number, measured from the pixels. Lines are means, and bands span all images."
-    parts: list[str | Chart | pd.DataFrame] = [Chart("cues", caption, draw)]
-    if "pairs" not in tables and tables["trends"]["rho"].notna().any():
-        rho = tables["trends"].pivot(index="set", columns="cue", values="rho").reindex(tables["trends"]["set"].unique())
-        parts += [
-            "Spearman's rho with number. A dash is a cue that does not vary.",
-            titled(rho[list(CUES)].round(2).reset_index()),
-        ]
-    yield Section("Cues", parts)
-    controls = tables["controls"]
-    if len(controls):
-        names = {"asked_low": "asked from", "asked_high": "to", "low": "measured from", "high": "up to"}
-        table = controls.assign(error=controls["error"].map("{:.2%}".format)).rename(columns=names)
-        yield Section(
-            "Controls", [f"In {design['units']}, their squares, or no unit, as the cue requires.", titled(table)]
-        )
+    yield _cue_section(tables, cues)
+    if len(tables["controls"]):
+        yield _control_section(tables["controls"], run.settings["design"]["units"])
     yield Section("Files", [_files(run)])
+
+
+def _cue_section(tables: Tables, cues: list[str]) -> Section:
+    measured = _sides_as_sets(tables["pairs"]) if "pairs" in tables else tables["stimuli"]
+    caption = "Each cue against number, measured from the pixels. Lines are means, and bands span all images."
+    parts: list[Part] = [Chart("cues", caption, partial(cues_against_number, measured, cues))]
+    trends = tables["trends"]
+    if "pairs" not in tables and trends["rho"].notna().any():
+        rho = trends.pivot(index="set", columns="cue", values="rho").reindex(trends["set"].unique())
+        parts.append("Spearman's rho with number. A dash is a cue that does not vary.")
+        parts.append(titled(rho[cues].round(2).reset_index()))
+    return Section("Cues", parts)
+
+
+def _sides_as_sets(pairs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each side of each pair, with the side in the column `set`."""
+    sides = {}
+    for side in "ab":
+        columns = {name: name.removesuffix(f"_{side}") for name in pairs if name.endswith(f"_{side}")}
+        sides[f"side {side}"] = pairs[list(columns)].rename(columns=columns)
+    return pd.concat(sides, names=["set"]).reset_index()
+
+
+def _control_section(controls: pd.DataFrame, unit: str) -> Section:
+    headings = {"asked_low": "asked from", "asked_high": "to", "low": "measured from", "high": "up to"}
+    table = controls.assign(error=controls["error"].map("{:.2%}".format)).rename(columns=headings)
+    return Section("Controls", [f"In {unit}, their squares, or no unit, as the cue requires.", titled(table)])
 
 
 def _files(run: Run) -> pd.DataFrame:

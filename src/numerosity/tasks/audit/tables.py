@@ -7,7 +7,7 @@ import pandas as pd
 
 from numerosity.analysis import confounds
 from numerosity.analysis.choices.power import quick_plan
-from numerosity.cues.measure_folder import LOWER_LIMITS, Survey
+from numerosity.cues.measure_folder import BAND_COLUMNS, LOWER_LIMITS, Survey
 from numerosity.results.cues import JOINT_CUES, MAIN_CUES, MEASURED_COLUMNS, SCORED_CUES
 from numerosity.results.tables import Tables
 from numerosity.tasks.audit.checks import Checked
@@ -31,7 +31,7 @@ def audit_tables(survey: Survey, checked: Checked, listed_pairs: np.ndarray | No
     images, colours = checked.images, survey.colours()
     panel = ["panel"] if survey.panels > 1 else []
     sure = images[~images["doubtful"]]
-    bands = confounds.cue_trends(sure, [f"from_{limit}" for limit in LOWER_LIMITS])
+    bands = confounds.cue_trends(sure, BAND_COLUMNS)
     tables = {
         "cues": images[["file", *MEASURED_COLUMNS, *panel, *_ABOUT_AN_IMAGE]].reset_index(drop=True),
         "trends": confounds.cue_trends(sure, SCORED_CUES),

@@ -12,6 +12,7 @@ from numerosity import InputError, audit, generate
 from numerosity.analysis.confounds import mix_score
 
 DESIGN = {"numerosities": [3, 5, 8, 12], "per_numerosity": 6, "size": 128, "hold": {"area": 700}}
+MARKUP = "=<img src=x onerror=alert(1)>$a$.png"
 
 
 def save(folder, name, design=DESIGN):
@@ -111,7 +112,7 @@ def test_tables_as_people_save_them(tmp_path):
         "My study\n\nImage ; N dots\r\n" + "".join(f"C:\\x\\{a};{b},0\r\n;\r\n" for a, b in rows), "utf-8-sig"
     )
     pd.DataFrame(rows, columns=["picture", "Anzahl"]).to_excel(tmp_path / "b.xlsx", startrow=2)
-    for options in ({"counts": tmp_path / "a.csv"}, {"counts": tmp_path / "b.xlsx", "column": ["count=anzahl"]}):
+    for options in ({"counts": tmp_path / "a.csv"}, {"counts": tmp_path / "b.xlsx", "column": "count=anzahl"}):
         assert problems(audit(tmp_path / "set", **options), "wrong label") == ["sub/i04.png"]
     (tmp_path / "c.csv").write_text("file,count\n")
     with pytest.raises(InputError, match="names none of the images"):
@@ -142,25 +143,34 @@ def test_a_generated_folder_is_audited_on_its_own_pairs(tmp_path):
     ]
 
 
-def test_bad_files_are_named_and_the_rest_measured(tmp_path, browser_page):
-    folder, markup = tmp_path / "set", "=<img src=x onerror=alert(1)>$a$.png"
+@pytest.fixture
+def with_bad_files(tmp_path):
+    folder = tmp_path / "set"
     save(folder, lambda index, count: f"i{index:02}.png")
-    shutil.copy(folder / "i00.png", folder / markup)
+    shutil.copy(folder / "i00.png", folder / MARKUP)
     (folder / "cut.png").write_bytes((folder / "i00.png").read_bytes()[:200])
     (folder / "text.jpg").write_text("not an image")
     Image.new("1", (8000, 6000)).save(folder / "huge.png")
-    result = audit(folder, out=tmp_path / "out")
+    return folder
+
+
+def test_bad_files_are_named_and_the_rest_measured(with_bad_files, tmp_path):
+    result = audit(with_bad_files, out=tmp_path / "out")
     assert problems(result, "left out") == ["cut.png", "huge.png", "text.jpg"]
     assert (result.summary["images"], result.summary["left_out"], problems(result, "duplicate")) == (25, 3, ["i00.png"])
-    assert pd.read_csv(result.folder / "cues.csv")["file"][0] == "'" + markup
+    assert pd.read_csv(result.folder / "cues.csv")["file"][0] == "'" + MARKUP
     pd.testing.assert_frame_equal(numerosity.load(result.folder).cues, result.cues)
-    browser_page.goto((result.folder / "report.html").as_uri())
-    assert markup in browser_page.inner_text("body")
+    assert set(result.tables) <= set(type(result).__annotations__)
+    (with_bad_files / "i01.png").unlink()
+    with pytest.raises(InputError, match="another run"):
+        audit(with_bad_files, out=tmp_path / "out")
+
+
+def test_the_report_names_bad_files_and_keeps_their_names_as_text(with_bad_files, tmp_path, browser_page):
+    browser_page.goto((audit(with_bad_files, out=tmp_path / "out").folder / "report.html").as_uri())
+    assert MARKUP in browser_page.inner_text("body")
     assert "3 of the files could not be measured" in browser_page.inner_text("#answer")
     assert browser_page.problems == []
-    (folder / "i01.png").unlink()
-    with pytest.raises(InputError, match="another run"):
-        audit(folder, out=tmp_path / "out")
 
 
 def test_one_blank_image_and_an_empty_folder(tmp_path):

@@ -2,6 +2,7 @@ import io
 import pickle
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 import numerosity
+from numerosity.designs.card_layout import PAPERS
 
 SHAPES = {
     "numerosities": [0, 4, 9],
@@ -174,10 +176,10 @@ def test_the_browser_experiment_saves_a_comparison_table(pairs, jspsych, browser
     assert list(data["correct"]) == list((data["choice"] == "b") == (data["count_b"] > data["count_a"]))
     assert page.problems == []
     download.value.save_as(tmp_path / download.value.suggested_filename)
-    found = numerosity.analyze(tmp_path)
-    assert found.verdicts["subject"].tolist() == ["p01", "all"]
-    assert found.coefficients.query("term == 'accuracy'")["estimate"].tolist() == [100 * data["correct"].mean()] * 2
-    assert found.dropped.empty and "convex_hull" in found.summary["cues"]
+    analysis = numerosity.analyze(tmp_path)
+    assert analysis.verdicts["subject"].tolist() == ["p01", "all"]
+    assert analysis.coefficients.query("term == 'accuracy'")["estimate"].tolist() == [100 * data["correct"].mean()] * 2
+    assert analysis.dropped.empty and "convex_hull" in analysis.summary["cues"]
 
 
 def test_the_dataset_gives_the_same_images(shapes, pairs):
@@ -203,3 +205,19 @@ def test_stored_designs_keep_their_images():
     """Users keep design files in place of images, so the same design and seed must go on giving the same ones."""
     centres = [ndimage.center_of_mass(numerosity.generate(design, 1).render(3)[0]) for design in STORED]
     assert np.ravel(centres) == pytest.approx(STORED_CENTRES, abs=0.01)
+
+
+def test_the_declared_tables_and_papers_are_the_real_ones(pairs):
+    assert set(numerosity.Stimuli.__annotations__) == set(pairs.tables)
+    papers, _ = get_args(numerosity.generate.__annotations__["paper"])
+    assert set(get_args(papers)) == set(PAPERS)
+
+
+def test_cards_that_do_not_fit_are_refused_only_if_they_were_asked_for():
+    design = {"numerosities": 3, "per_numerosity": 1, "units": "cm", "dpi": 10, "size": 50}
+    assert numerosity.generate(design).run.settings["formats"] == ["png"]
+    for request in ({"formats": "pdf"}, {"paper": "a3"}):
+        with pytest.raises(numerosity.InputError, match="does not fit"):
+            numerosity.generate(design, **request)
+    with pytest.raises(numerosity.InputError, match="has no effect"):
+        numerosity.generate(design, formats="svg", paper="a3")
