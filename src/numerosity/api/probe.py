@@ -1,117 +1,207 @@
 """`probe` and `layers`: the functions that put an observer to the test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
-import pandas as pd
-
+from numerosity.api.parameters import (
+    Device,
+    Layers,
+    Model,
+    Names,
+    Normalize,
+    OnCommandLine,
+    OutFolder,
+    Pixels,
+    Scheduler,
+    without_none,
+)
 from numerosity.api.result import Result
-from numerosity.choices import SCALES
-from numerosity.errors import InputError, names_in, require_choice, require_seed
-from numerosity.observers.networks.settings import NetworkSettings
-from numerosity.observers.networks.weight_files import checkpoints_in
-from numerosity.observers.protocol import kind_of
-from numerosity.observers.registry import open_observer
-from numerosity.runs.out import Out
-from numerosity.tasks.connectedness import Connectedness
-from numerosity.tasks.plan import Plan, Task
-from numerosity.tasks.probe import run_plan
-from numerosity.tasks.scorecard import PARTS, Scorecard
-from numerosity.tasks.tuning import Tuning
+from numerosity.choices import Precision, Scale
+from numerosity.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from numerosity.results.run import Run
 
 DEFAULT_MODEL = "timm:resnet18.a1_in1k"
-MAX_PER_CELL = 10_000
-# Images a cell: tuning, connectedness discovery, connectedness test.
-_SIZES = {"smoke": (3, 4, 2), "cpu": (20, 100, 80), "paper": (50, 1000, 1000)}
-_SCORECARD = {"smoke": (15, 48), "cpu": (120, 400), "paper": (400, 1600)}  # single images a numerosity, and pairs
-_RECORDED = ("tuning", "connectedness")
+
+
+class ObserverSettings(TypedDict, total=False):
+    """The settings of particular observers. docs/observers.md describes them."""
+
+    cache: str | Path | None  # of a model that is asked in words
+    noise: float  # of `counter`, `cue:NAME` and `bee`
+    # Of `bee`:
+    cue: str
+    learning_rate: float
+    first_weight: float
+    first_weight_sd: float
+    temperature: float
+    # Of `spiking`:
+    duration: int
+    impulse_probability: float
+    threshold: float
+    rest: float
+    reset: float
+    lower_bound: float | None
+    refractory: int
+    voltage_tau: float
+    current_tau: float
+    connections: Literal["redrawn", "fixed"]
+    weight_mean: float
+    weight_variance: float
+    inhibition: float
+    input_range: float
+    output_range: float
+    depression: float
+    potentiation: float
+    trace_tau: float
+    trace_scale: float
+    traces_additive: bool
+    weight_bounds: tuple[float, float]
+
+
+class ProbeResult(Result):
+    """The tables of `probe`. docs/probe.md and docs/scorecard.md say which task has which."""
+
+    layers: "DataFrame"
+    scorecard: "DataFrame"
+    trials: "DataFrame"
+    coefficients: "DataFrame"
+    by_ratio: "DataFrame"
+    bisection: "DataFrame"
+    bisection_curves: "DataFrame"
+    bisection_transfer: "DataFrame"
+    naming: "DataFrame"
+    by_count: "DataFrame"
+    decoding: "DataFrame"
+    tuning: "DataFrame"
+    units: "DataFrame"
+    tuning_curves: "DataFrame"
+    tuning_fits: "DataFrame"
+    tuning_widths: "DataFrame"
+    sample_size: "DataFrame"
+    connectedness: "DataFrame"
+    connectedness_checks: "DataFrame"
+    connectedness_curves: "DataFrame"
+    connectedness_preferences: "DataFrame"
+    samples: "DataFrame"
+    stimulus_cues: "DataFrame"
+    comparison: "DataFrame"  # of several models, in place of most of the others
 
 
 def probe(
-    model: Any = DEFAULT_MODEL,
+    model: Annotated[Model, OnCommandLine("MODEL...", repeats=True)] = DEFAULT_MODEL,
     *,
-    weights: str | Path | Sequence[str | Path] | None = None,
+    weights: Annotated[str | Path | Sequence[str | Path] | None, OnCommandLine("FILE", repeats=True)] = None,
     untrained: bool = False,
-    layers: str | Sequence[str] | None = None,
-    scale: str = "cpu",
+    layers: Layers = None,
+    scale: Scale = "cpu",
     seed: int = 0,
-    out: Out | None = None,
-    tasks: str | Sequence[str] | None = None,
-    per_cell: int | None = None,
+    out: OutFolder = None,
+    tasks: Annotated[Names | None, OnCommandLine("A,B", repeats=True)] = None,
+    per_cell: Annotated[int | None, OnCommandLine("N")] = None,
     twin: bool = True,
-    scheduler: str | None = None,
+    size: Pixels = None,
+    normalize: Normalize = None,
+    precision: Precision = "auto",
+    device: Device = "auto",
+    batch_size: Annotated[int | None, OnCommandLine("N")] = None,
+    scheduler: Scheduler = None,
     resume: bool = False,
     progress: bool = True,
-    **options: Any,
-) -> Result:
-    """Give an observer every task that it can sit, and say whether it uses number or a cue.
+    **settings: Unpack[ObserverSettings],
+) -> ProbeResult:
+    """Give an observer every task that it supports, and say whether it uses number or a cue.
 
     Args:
-        model: `timm:NAME`, `torchvision:NAME`, `hf:NAME`, `vlm:NAME`, `FILE.py:FUNCTION`, a built-in observer, a
-            `torch.nn.Module` (which is copied and never changed), a function from image and prompt to text, or an
-            observer of your own. A list gives a run for each, and their comparison.
+        model: `timm:NAME`, `torchvision:NAME`, `hf:NAME`, `vlm:NAME`, `FILE.py:FUNCTION`, or a built-in observer such
+            as `counter`, `cue:NAME`, `pixels`, `mlp`, `spiking` or `bee`. In Python, also a `torch.nn.Module` (which
+            is copied and never changed), a function from image and prompt to text, or an observer that you wrote.
+            Several give a run for each, and their comparison.
         weights: A checkpoint to load in place of the pretrained weights: a file, `FILE:KEY` for one of its sets of
-            weights, or a folder from `save_pretrained`. A list or a pattern gives a run for each.
+            weights, or a folder from `save_pretrained`. Several, or a pattern, give a run for each.
         untrained: Use random weights.
-        layers: Names from `layers(model)`. By default, the ends of the model's stages.
+        layers: The layers to record, as `numerosity layers` names them. By default, the ends of the model's stages.
         scale: `smoke` (seconds, no real answer), `cpu` (minutes) or `paper` (the published sample sizes).
         seed: Decides the stimuli, the random weights and the resampling.
-        out: A new or empty folder for the tables and the report. Without it, nothing is written.
-            The same call resumes a run that was stopped.
-        tasks: Some of `tuning`, `connectedness`, `comparison`, `bisection`, `naming` and `decoding`.
+        out: A new or empty folder for the tables and the report. The same call resumes a run that was stopped.
+        tasks: Only these tasks, such as `tuning`, `connectedness`, `comparison`, `bisection`, `naming` or `decoding`.
         per_cell: Images of each numerosity in each set of tuning and connectedness, in place of the scale's.
-        twin: Also test an untrained copy of a network. It sits connectedness only at `paper` scale.
+        twin: Also test an untrained copy of a network. It takes connectedness only at `paper` scale.
+        size: The images' width. By default the model's usual one, or 224.
+        normalize: How a network's input is scaled. By default as in its training, or not at all if that is unknown.
+        precision: `auto` uses bf16 where it is fast and agrees with fp32.
+        device: Where a network computes.
+        batch_size: Images in each forward pass.
         scheduler: The address of a Dask scheduler, whose workers then probe a model each.
         resume: Reuse the work in `out` for a function or a learner in a file, which cannot show that it is still the
             same model. Otherwise such a folder is refused.
         progress: Show a progress bar.
-        **options: `size`, `normalize`, `precision`, `device`, `batch_size`, and a built-in observer's settings.
+        **settings: A setting of a particular observer, such as `noise=0.2` or `cache=FILE`.
+
+    Returns:
+        The `scorecard`, with the verdict, a row of `layers` for each layer, and each task's tables. For several
+        models, their `comparison`.
+
+    Example:
+        >>> import numerosity
+        >>> result = numerosity.probe("counter", tasks="comparison", scale="smoke", size=64, progress=False)
+        >>> result.scorecard["subject"].tolist()
+        ['model', 'cues']
     """
-    require_choice("scale", scale, SCALES)
-    if per_cell is not None and not 2 <= per_cell <= MAX_PER_CELL:
-        raise InputError(f"--per-cell must be from 2 to {MAX_PER_CELL:,}, not {per_cell}.")
-    names = [] if tasks is None else names_in(tasks) or [""]
-    for name in names:
-        require_choice("task", name, (*_RECORDED, *PARTS["recordable"]))
+    from numerosity.api.execute import execute
+    from numerosity.tasks.probe import ProbeSettings, expanded_weights, probe_work
+    from numerosity.tasks.probe_many import probe_many_work
+
+    test = ProbeSettings.checked(scale, seed, tasks, per_cell, twin)
     if not isinstance(resume, bool):
         raise InputError(f"resume must be true or false, not {resume!r}.")
-    if weights:
-        checkpoints = checkpoints_in(weights)
-        is_one = len(checkpoints) == 1 and not isinstance(weights, list | tuple)
-        weights = checkpoints[0] if is_one else checkpoints
-    options |= {"weights": weights, "untrained": untrained or None, "layers": layers}
-    options = {name: value for name, value in options.items() if value is not None}
-    seed = require_seed(seed)
+    weights = expanded_weights(weights)
+    # An observer refuses the options that it lacks, so it gets only those that are not at their defaults.
+    options = without_none(
+        **settings,
+        weights=weights,
+        untrained=untrained or None,
+        layers=layers,
+        size=size,
+        normalize=normalize,
+        precision=None if precision == "auto" else precision,
+        device=None if device == "auto" else device,
+        batch_size=batch_size,
+    )
     if scheduler or isinstance(model, list | tuple) or isinstance(weights, list | tuple):
-        from numerosity.tasks.probe_many import probe_many
-
-        options |= {"scale": scale, "seed": seed, "tasks": names or None, "per_cell": per_cell, "twin": twin}
-        return probe_many(model, options, out, scheduler, progress, resume)
-    opened = open_observer(model, options, seed)
-    kind = str(kind_of(opened.observer))
-    possible = [*(_RECORDED if kind == "recordable" else ()), *PARTS[kind]]
-    impossible = [name for name in names if name not in possible]
-    if impossible:
-        raise InputError(f"{opened.about['name']} cannot sit {impossible[0]}. Its tasks are {', '.join(possible)}.")
-    tuning, discovery, test = (per_cell,) * 3 if per_cell else _SIZES[scale]
-    known: dict[str, Task] = {"tuning": Tuning(tuning), "connectedness": Connectedness(discovery, test)}
-    chosen = [task for name, task in known.items() if name in (names or possible)]
-    if parts := tuple(name for name in PARTS[kind] if name in (names or possible)):
-        chosen.append(Scorecard(parts, kind, *_SCORECARD[scale]))
-    for_twin = tuple(task for task in chosen if twin and (not isinstance(task, Connectedness) or scale == "paper"))
-    plan = Plan(tuple(chosen), for_twin)
-    return run_plan("probe", {"scale": scale, "seed": seed}, opened, plan, out, progress, resume=resume)
+        work = probe_many_work(model, options, test, probe_job, scheduler, progress, resume)
+    else:
+        work = probe_work(model, options, test, resume)
+    return execute(work, ProbeResult, out, progress)
 
 
-def layers(model: Any = DEFAULT_MODEL, *, size: int | None = None) -> pd.DataFrame:
-    """Every layer of a model that `probe` can record, with its shape and whether it is a default one.
+def probe_job(settings: dict[str, Any], attachments: Mapping[str, Any], checkpoint: Path | None) -> "Run":
+    """One of several models. Its result is a whole run, which only the executor can make."""
+    from numerosity.tasks.probe_many import job_arguments
+
+    return probe(**job_arguments(settings, attachments), progress=False).run
+
+
+def layers(model: Annotated[Model, OnCommandLine("MODEL")] = DEFAULT_MODEL, *, size: Pixels = None) -> "DataFrame":
+    """List the layers of a network that `probe` can record.
 
     Args:
-        model: A network.
-        size: The images' width.
-    """
-    settings = NetworkSettings(model, untrained=True, size=size, device="cpu")
-    from numerosity.observers.networks.load import Model  # needs torch, which `settings` has found to be installed
+        model: `timm:NAME`, `torchvision:NAME`, `hf:NAME`, `FILE.py:FUNCTION`, or in Python a `torch.nn.Module`.
+        size: The images' width. By default the model's usual one, or 224.
 
-    return Model(settings).table()
+    Returns:
+        A row for each layer, with its shape and whether it is recorded by default.
+
+    Example:
+        >>> import numerosity
+        >>> table = numerosity.layers("torchvision:resnet18", size=64)
+        >>> "layer4" in table["layer"].tolist()
+        True
+    """
+    from numerosity.observers.registry import network_layers
+
+    return network_layers(model, size)

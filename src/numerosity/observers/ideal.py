@@ -18,7 +18,7 @@ _NUMBER_LINE = np.log(np.geomspace(1, 32, 41))
 _TUNING_WIDTH = 0.3  # on the log scale
 
 
-class SimpleSettings(Settings):
+class IdealSettings(Settings):
     size: int = Field(224, ge=48, le=1024)
     noise: float = Field(0.15, ge=0, le=100)  # the SD of the log of the cue: its Weber fraction
 
@@ -37,7 +37,7 @@ def _log_cues(cues: pd.DataFrame) -> np.ndarray:
     return np.log(cues.where(cues > 0, 1).to_numpy(dtype=np.float32))
 
 
-class Simple:
+class FunctionObserver:
     """A recordable observer from a function of the images, which gives (images, units) for each layer."""
 
     batch_size = 128
@@ -62,21 +62,21 @@ def _channel_axis(shape: tuple[int, ...]) -> int | None:
     return None
 
 
-def pixels(settings: SimpleSettings) -> Simple:
+def pixels(settings: IdealSettings) -> FunctionObserver:
     size = settings.size
-    return Simple(
+    return FunctionObserver(
         size, {"pixels": (size, size)}, lambda images: {"pixels": images.reshape(len(images), -1) / np.float32(255)}
     )
 
 
-def cue_observer(cue: str, settings: SimpleSettings, seed: int) -> Simple:
+def cue_observer(cue: str, settings: IdealSettings, seed: int) -> FunctionObserver:
     """It sees the log of one cue, with noise. `joint` sees all of the joint cues, without.
 
     For `count`, that is the noisy ideal counter, and units tuned along a number line stand before its estimate.
     """
     require_choice("cue", cue, [*MEASURED_COLUMNS, "joint"])
     if cue == "joint":
-        return Simple(
+        return FunctionObserver(
             settings.size, {"cues": (len(JOINT_CUES),)}, lambda images: {"cues": joint_features(cues_in(images))}
         )
 
@@ -89,8 +89,8 @@ def cue_observer(cue: str, settings: SimpleSettings, seed: int) -> Simple:
         return {"number line": number_line, cue: estimate}
 
     if cue == "count":
-        return Simple(settings.size, {"number line": _NUMBER_LINE.shape, cue: (1,)}, record)
-    return Simple(settings.size, {cue: (1,)}, record)
+        return FunctionObserver(settings.size, {"number line": _NUMBER_LINE.shape, cue: (1,)}, record)
+    return FunctionObserver(settings.size, {cue: (1,)}, record)
 
 
 def _image_noise(image: np.ndarray, seed: int) -> float:

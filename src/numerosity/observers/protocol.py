@@ -3,12 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 from PIL import Image
 
 from numerosity.errors import InputError
+
+ObserverKind = Literal["recordable", "trainable", "askable"]
+OBSERVER_KINDS: tuple[ObserverKind, ...] = get_args(ObserverKind)
+_METHODS: dict[ObserverKind, tuple[str, ...]] = {
+    "recordable": ("record",),
+    "trainable": ("learn", "answer"),
+    "askable": ("ask",),
+}
 
 
 @dataclass(frozen=True)
@@ -83,16 +91,18 @@ class Askable(Protocol):
     def ask(self, image: Image.Image, prompt: str) -> str: ...
 
 
-def kind_of(observer: Any) -> str | None:
+def kind_of(observer: Any) -> ObserverKind | None:
     """Which of the three protocols it follows. A torch module is none: it has to be opened first."""
     if isinstance(observer, type) or hasattr(observer, "named_modules"):
         return None
-    methods = {"recordable": ("record",), "trainable": ("learn", "answer"), "askable": ("ask",)}
-    return next((kind for kind, names in methods.items() if all(hasattr(observer, name) for name in names)), None)
+    for kind, methods in _METHODS.items():
+        if all(hasattr(observer, method) for method in methods):
+            return kind
+    return None
 
 
 def require_finite(layer: str, responses: np.ndarray) -> None:
-    # A sum is the quickest look, but finite numbers can overflow it.
+    # A sum is the quickest check, but finite numbers can overflow it.
     if not np.isfinite(np.einsum("ij->", responses)) and not np.isfinite(responses).all():
         raise InputError(
             f"The layer {layer} gives NaN or infinite responses. Check the weights and --normalize, "

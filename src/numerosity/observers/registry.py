@@ -7,34 +7,39 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from platformdirs import user_cache_path
 from pydantic import Field
 
-from numerosity.designs.load import read_design
-from numerosity.designs.stimulus_set import StimulusSet
-from numerosity.errors import InputError, first_line, require_choice
-from numerosity.observers import ideal as simple
-from numerosity.observers import user_code as own_code
+from numerosity.errors import InputError, require_choice
+from numerosity.observers import ideal, user_code
 from numerosity.observers.imported_files import code_digest
-from numerosity.observers.language.cache import Answers
+from numerosity.observers.language.cache import CachedAsker
 from numerosity.observers.networks.settings import NetworkSettings, require_packages
 from numerosity.observers.networks.weight_files import one_checkpoint
 from numerosity.observers.protocol import kind_of
+from numerosity.observers.user_observer import checked_observer, response_digest
 from numerosity.observers.weight_seed import weight_seed
 from numerosity.settings import Settings
 
+Options = Mapping[str, Any]
 # The paper's 28 px cannot hold the images, and no readout could follow weights that are redrawn for each.
-_SPIKING = {"size": 64, "connections": "fixed"}
+_SPIKING_DEFAULTS = {"size": 64, "connections": "fixed"}
 
 
 @dataclass(frozen=True)
-class Opened:
+class LoadedObserver:
     observer: Any
-    about: dict[str, Any]
-    twin: Callable[[int], Any] | None = None  # the same network with the i-th draw of random weights
+    about: dict[str, Any]  # what run.json records as `model`
+    untrained_copy: Callable[[int], Any] | None = None  # the same network with the i-th draw of random weights
     # Whether `about` would differ if the model did. Nothing tells what a function calls, or what a learner reads.
     shows_changes: bool = True
+
+    def with_checkpoints(self, checkpoints: Path | None) -> Any:
+        """The observer. If it answers in words and has no cache, it keeps its answers in that folder."""
+        if checkpoints and isinstance(self.observer, CachedAsker) and not self.observer.cache:
+            self.observer.cache = checkpoints / "answers.sqlite"
+        return self.observer
 
 
 class AskingSettings(Settings):
@@ -42,24 +47,80 @@ class AskingSettings(Settings):
     cache: Path | None = None
 
 
-class _VlmSettings(AskingSettings):
+class VlmSettings(AskingSettings):
     device: str = "auto"
     precision: str = "auto"
 
 
-def open_observer(model: Any, options: Mapping[str, Any], seed: int) -> Opened:
+def _open_pixels(model: str, options: Options, seed: int) -> LoadedObserver:
+    settings = ideal.IdealSettings.given(options)
+    return _known_by_settings(ideal.pixels(settings), model, settings)
+
+
+def _open_counter(model: str, options: Options, seed: int) -> LoadedObserver:
+    settings = ideal.IdealSettings.given(options)
+    return _known_by_settings(ideal.cue_observer("count", settings, seed), model, settings)
+
+
+def _open_cue(model: str, options: Options, seed: int) -> LoadedObserver:
+    settings = ideal.IdealSettings.given(options)
+    return _known_by_settings(ideal.cue_observer(model.partition(":")[2], settings, seed), model, settings)
+
+
+def _open_spiking(model: str, options: Options, seed: int) -> LoadedObserver:
+    from numerosity.observers.spiking import SpikingNetwork, SpikingSettings
+
+    settings = SpikingSettings.given(_SPIKING_DEFAULTS | dict(options))
+    if settings.size < 48:
+        raise InputError(f"At {settings.size} px the items would touch. Give 48 or more, or use `replicate zhou2022`.")
+    return _known_by_settings(SpikingNetwork(settings, seed), model, settings)
+
+
+def _open_bee(model: str, options: Options, seed: int) -> LoadedObserver:
+    from numerosity.observers.bee import BeeSettings
+    from numerosity.observers.bee_learner import BeeLearner
+
+    settings = BeeSettings.given(options)
+    return _known_by_settings(BeeLearner(settings, seed), model, settings)
+
+
+def _open_vlm(model: str, options: Options, seed: int) -> LoadedObserver:
+    settings = VlmSettings.given(options)
+    require_choice("precision", settings.precision, ("auto", "fp32", "bf16"))
+    require_packages("torch", "safetensors", "transformers")
+    from numerosity.observers.language.transformers_model import VisionLanguageModel
+
+    vlm = VisionLanguageModel(model.partition(":")[2], settings.device, settings.precision)
+    cache = settings.cache or user_cache_path("numerosity", appauthor=False) / "answers.sqlite"
+    asker = CachedAsker(vlm.ask, settings.size, vlm.identity, cache)
+    return LoadedObserver(asker, _about(asker, model) | vlm.facts | _fingerprint(vlm.identity))
+
+
+OBSERVERS: dict[str, Callable[[str, Options, int], LoadedObserver]] = {
+    "pixels": _open_pixels,
+    "counter": _open_counter,
+    "cue:NAME": _open_cue,
+    "spiking": _open_spiking,
+    "bee": _open_bee,
+    "vlm:NAME": _open_vlm,
+}
+"""The built-in observers. Each opens from its whole name, the user's options and the seed."""
+
+
+def open_observer(model: Any, options: Options, seed: int) -> LoadedObserver:
     """`options` are those that the user gave. Each kind of observer refuses the ones that it does not have."""
     if isinstance(model, str):
-        built_in = _built_in(model, options, seed)
-        if built_in:
-            return built_in
-    thing = own_code.made_by(model) if own_code.is_file(model) else model
-    if kind_of(thing) or own_code.takes_a_question(thing):
-        return _users_observer(model, thing, options)
+        family = model.partition(":")[0]
+        open_built_in = OBSERVERS.get(model) or OBSERVERS.get(f"{family}:NAME")
+        if open_built_in:
+            return open_built_in(model, options, seed)
+    made = user_code.made_by(model) if user_code.is_file(model) else model
+    if kind_of(made) or user_code.takes_a_question(made):
+        return _open_users_observer(model, made, options)
     return open_network(model, options, seed)
 
 
-def open_network(model: Any, options: Mapping[str, Any], seed: int) -> Opened:
+def open_network(model: Any, options: Options, seed: int) -> LoadedObserver:
     for name in options:
         require_choice("setting", name, (field.name for field in fields(NetworkSettings)))
     settings = NetworkSettings(model, **options)
@@ -70,86 +131,53 @@ def open_network(model: Any, options: Mapping[str, Any], seed: int) -> Opened:
     loaded = Model(settings, weight_seed(seed, 0))
     network = loaded.network()
     about = loaded.about(network)
-    if own_code.is_file(model):
+    if user_code.is_file(model):
         # An edit may leave the responses to a few trial images as they were, and change those to others.
-        about["code"] = code_digest(own_code.file_of(model))
+        about["code"] = code_digest(user_code.file_of(model))
     if not loaded.has_twin:
-        return Opened(network, about)
-    return Opened(network, about, lambda instance: loaded.twin(weight_seed(seed, instance)))
+        return LoadedObserver(network, about)
+    return LoadedObserver(network, about, lambda instance: loaded.twin(weight_seed(seed, instance)))
 
 
-def _users_observer(model: Any, thing: Any, options: Mapping[str, Any]) -> Opened:
-    """`thing` is what the file `model` made, or is `model` itself."""
-    name = own_code.name_of(model)
-    if own_code.is_file(model):
-        identity = name_in_cache = f"{code_digest(own_code.file_of(model))}/{name}"
+def network_layers(model: Any, size: int | None) -> pd.DataFrame:
+    """Every layer that can be recorded. No weights are fetched."""
+    settings = NetworkSettings(model, untrained=True, size=size, device="cpu")
+    from numerosity.observers.networks.load import Model  # needs torch, which `settings` has found to be installed
+
+    return Model(settings).table()
+
+
+def _open_users_observer(model: Any, made: Any, options: Options) -> LoadedObserver:
+    """`made` is what the file `model` made, or is `model` itself."""
+    name = user_code.name_of(model)
+    if user_code.is_file(model):
+        identity = name_in_cache = f"{code_digest(user_code.file_of(model))}/{name}"
     else:
         # Nothing shows whether an object is the one that an earlier run saw, so it never passes for it.
         identity, name_in_cache = uuid.uuid4().hex, name
-    if kind_of(thing) in (None, "askable"):
-        asking = AskingSettings.given({"size": getattr(thing, "size", 512)} | dict(options))
-        answers = Answers(getattr(thing, "ask", thing), asking.size, name_in_cache, asking.cache)
-        return replace(_opened(answers, name, identity), shows_changes=False)
-    if options:
+    kind = kind_of(made) or "askable"  # a bare function of an image and a prompt has no kind
+    if kind == "askable":
+        sized = {"size": made.size} if hasattr(made, "size") else {}
+        settings = AskingSettings.given(sized | dict(options))
+        observer = CachedAsker(getattr(made, "ask", made), settings.size, name_in_cache, settings.cache)
+    elif options:
         option = next(iter(options))
         raise InputError(f"{name} is an observer of your own, which takes no option {option}. Set that in its code.")
-    observer = _checked(thing, name)
-    if kind_of(observer) == "trainable":
-        return replace(_opened(observer, name, identity), shows_changes=False)
-    return _opened(observer, name, identity + _response_digest(observer))
+    else:
+        observer = checked_observer(made, name)
+    shows_changes = kind == "recordable"
+    if shows_changes:
+        identity += response_digest(observer)
+    return LoadedObserver(observer, _about(observer, name) | _fingerprint(identity), shows_changes=shows_changes)
 
 
-def _response_digest(observer: Any) -> str:
-    """The observer may load weights or settings from anywhere, and those show only in its responses."""
-    design = read_design({"numerosities": [2, 4, 8, 12], "per_numerosity": 2})
-    digest = hashlib.sha256()
-    for responses in observer.record(StimulusSet(design, side=observer.size).render()).values():
-        digest.update(responses.tobytes())
-    return digest.hexdigest()
+def _known_by_settings(observer: Any, name: str, settings: Settings) -> LoadedObserver:
+    return LoadedObserver(observer, _about(observer, name) | {"settings": settings.model_dump(mode="json")})
 
 
-def _built_in(model: str, options: Mapping[str, Any], seed: int) -> Opened | None:
-    family, _, name = model.partition(":")
-    settings: Settings
-    if model == "pixels":
-        settings = simple.SimpleSettings.given(options)
-        return _opened(simple.pixels(settings), model, settings)
-    if model == "counter" or family == "cue":
-        settings = simple.SimpleSettings.given(options)
-        cue = "count" if model == "counter" else name
-        return _opened(simple.cue_observer(cue, settings, seed), model, settings)
-    if model == "spiking":
-        from numerosity.observers.spiking import SpikingNetwork, SpikingSettings
-
-        settings = SpikingSettings.given(_SPIKING | dict(options))
-        if settings.size < 48:
-            raise InputError(
-                f"At {settings.size} px the items would touch. Give 48 or more, or use `replicate zhou2022`."
-            )
-        return _opened(SpikingNetwork(settings, seed), model, settings)
-    if model == "bee":
-        from numerosity.observers.bee import BeeSettings
-        from numerosity.observers.bee_learner import BeeLearner
-
-        settings = BeeSettings.given(options)
-        return _opened(BeeLearner(settings, seed), model, settings)
-    if family == "vlm":
-        return _vision_language_model(name, _VlmSettings.given(options))
-    return None
-
-
-def _vision_language_model(name: str, settings: _VlmSettings) -> Opened:
-    require_choice("precision", settings.precision, ("auto", "fp32", "bf16"))
-    require_packages("torch", "safetensors", "transformers")
-    from numerosity.observers.language.transformers_model import VisionLanguageModel
-
-    vlm = VisionLanguageModel(name, settings.device, settings.precision)
-    cache = settings.cache or user_cache_path("numerosity", appauthor=False) / "answers.sqlite"
-    return _opened(Answers(vlm.ask, settings.size, vlm.identity, cache), f"vlm:{name}", vlm.identity, **vlm.facts)
-
-
-def _opened(observer: Any, name: str, identity: str | Settings, **facts: str) -> Opened:
-    about = {
+def _about(observer: Any, name: str) -> dict[str, Any]:
+    """The facts that a network's record has too."""
+    return {
         "name": name,
         "weights": "none",
         "weights_file": None,
@@ -157,31 +185,7 @@ def _opened(observer: Any, name: str, identity: str | Settings, **facts: str) ->
         "layers_without_weights": [],
         "size": observer.size,
     }
-    if isinstance(identity, Settings):
-        return Opened(observer, about | {"settings": identity.model_dump(mode="json")})
-    return Opened(observer, about | facts | {"fingerprint": hashlib.sha256(identity.encode()).hexdigest()[:16]})
 
 
-def _checked(observer: Any, name: str) -> Any:
-    """A user's own observer gets the usual size if it has none, and its layers from a first look."""
-    size = getattr(observer, "size", 224)
-    if not isinstance(size, int) or not 48 <= size <= 1024:
-        raise InputError(f"The size of {name} must be from 48 to 1024 pixels, not {size!r}.")
-    if kind_of(observer) == "trainable":
-        observer.size = size
-        return observer
-
-    def record(images: np.ndarray) -> dict[str, np.ndarray]:
-        try:
-            layers = {str(layer): np.asarray(rows, dtype=np.float32) for layer, rows in observer.record(images).items()}
-        except Exception as error:
-            raise InputError(f"{name}.record failed ({first_line(error)}). It must return a dict of arrays.") from error
-        if not layers or any(rows.shape[:1] != images.shape[:1] or not rows.size for rows in layers.values()):
-            raise InputError(f"{name}.record must return, for each layer, an array with a row for each image.")
-        return layers
-
-    def record_flat(images: np.ndarray) -> dict[str, np.ndarray]:
-        return {layer: rows.reshape(len(rows), -1) for layer, rows in record(images).items()}
-
-    first_look = record(np.zeros((2, size, size), np.uint8))
-    return simple.Simple(size, {layer: rows.shape[1:] or (1,) for layer, rows in first_look.items()}, record_flat)
+def _fingerprint(identity: str) -> dict[str, str]:
+    return {"fingerprint": hashlib.sha256(identity.encode()).hexdigest()[:16]}

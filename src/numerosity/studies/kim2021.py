@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from numerosity.analysis.estimates import mean_interval
+from numerosity.report.probe import page as probe_report
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
-from numerosity.studies.recorded_study import Study
+from numerosity.studies.recorded_network import RecordedStudy
 from numerosity.studies.shared_claims import percent_correct, task_claims, tuning_claims
-from numerosity.tasks.plan import Plan
+from numerosity.tasks.plan import TaskPlan
 from numerosity.tasks.tuning import Tuning
-from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE, Choices
+from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE, UnitReadout
 
 
 def claims(tables: Tables) -> Iterator[Claim]:
@@ -30,16 +31,21 @@ def claims(tables: Tables) -> Iterator[Claim]:
     yield Claim(claim, "a control in its code", "interval above 0", ours, interval[0] > 0, interval)
 
 
-def _plan(networks: int, per_cell: int, pairs: int) -> Plan:
-    return Plan((Choices(Tuning(per_cell), "comparison", per_cell, pairs, units=256),), instances=networks)
+def _plan(networks: int, per_cell: int, pairs: int) -> TaskPlan:
+    return TaskPlan((UnitReadout(Tuning(per_cell), "comparison", per_cell, pairs, units=256),), instances=networks)
 
 
-STUDY = Study(
+STUDY = RecordedStudy(
+    name="kim2021",
     reference="Kim, Jang, Baek, Song and Paik (2021), Visual number sense in untrained deep neural networks",
     model="torchvision:alexnet",
     layers=("Conv5",),
     untrained=True,
-    plans={"smoke": _plan(2, 3, 200), "cpu": _plan(10, 50, 1600), "paper": _plan(100, 50, 1600)},
+    plans={
+        "smoke": _plan(networks=2, per_cell=3, pairs=200),
+        "cpu": _plan(networks=10, per_cell=50, pairs=1600),
+        "paper": _plan(networks=100, per_cell=50, pairs=1600),
+    },
     claims=claims,
     choices=(
         "The claims follow the paper's abstract, and the sample sizes its code. Its figures were "
@@ -50,3 +56,5 @@ STUDY = Study(
         "A cue points the other way when the less numerous image has at least 5% more of it.",
     ),
 )
+work = STUDY.work
+page = probe_report.page

@@ -8,11 +8,12 @@ import pandas as pd
 
 from numerosity.analysis.units.connectedness import LEAST_CORRELATION, MOST_ERROR, PLAIN
 from numerosity.analysis.units.tuning import width_slope
+from numerosity.report.probe import page as probe_report
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
-from numerosity.studies.recorded_study import Study
+from numerosity.studies.recorded_network import RecordedStudy
 from numerosity.tasks.connectedness import Connectedness
-from numerosity.tasks.plan import Plan
+from numerosity.tasks.plan import TaskPlan
 
 SHARES = {"Conv1": 51.6, "Conv2": 71.3, "Conv3": 60.6, "Conv4": 52.4, "Conv5": 32.3, "FC1": 66.4, "FC2": 20.6}
 UNRELIABLE = ("Conv1", "Conv2")
@@ -138,12 +139,13 @@ def _shifts(shifts: pd.DataFrame) -> Iterator[Claim]:
     )
 
 
-def _plan(images: int) -> Plan:
+def _plan(images: int) -> TaskPlan:
     task = Connectedness(discovery=images, test=images)
-    return Plan((task,), twin=(task,))
+    return TaskPlan((task,), twin=(task,))
 
 
-STUDY = Study(
+STUDY = RecordedStudy(
+    name="zhou2021",
     reference="Zhou et al. (2021), Numerosity representation in a deep convolutional neural network",
     model="torchvision:alexnet",
     layers=(),
@@ -159,3 +161,5 @@ STUDY = Study(
         "A shift is judged only in a layer whose preferences hold on new images.",
     ),
 )
+work = STUDY.work
+page = probe_report.page

@@ -1,72 +1,125 @@
-"""Run a plan on an observer, from the first step to the saved report."""
+"""The work of `probe` on one observer, and of any study that follows a plan of its tasks."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from numerosity.analysis.choices.scorecard import scorecard_tables
-from numerosity.analysis.units.layers import layer_table
-from numerosity.api.result import Result, load
-from numerosity.api.steps import tables_of
-from numerosity.observers.language.cache import Answers
-from numerosity.observers.registry import Opened
-from numerosity.results.run import Run
-from numerosity.results.tables import Tables
-from numerosity.runs.folder import RunFolder, run_folder
-from numerosity.runs.format import plain
-from numerosity.runs.out import Out
-from numerosity.tasks.plan import Plan
-from numerosity.tasks.scorecard import FEW, MANY
+import pandas as pd
 
+from numerosity.analysis.units.layers import layer_table
+from numerosity.choices import SCALES, Scale
+from numerosity.errors import InputError, names_in, require_choice, require_seed
+from numerosity.observers.networks.weight_files import checkpoints_in
+from numerosity.observers.protocol import kind_of
+from numerosity.observers.registry import LoadedObserver, open_observer
+from numerosity.results.tables import Tables, stacked
+from numerosity.runs.work import Conclusion, EarlierWork, Outcomes, Work
+from numerosity.tasks.plan import TaskPlan, plan_for, task_names
+from numerosity.tasks.protocol import Task
+
+MAX_PER_CELL = 10_000
 MAY_HAVE_CHANGED = (
     "holds a run of a model that may have changed since, as one behind an address can. "
-    "If it is still the same, add --set resume=true"
+    "If it is still the same, add --resume"
 )
+_SAMPLE_COLUMNS = ["task", "row", "set", "title", "picture"]
 
 
-def run_plan(
-    command: str,
-    settings: dict[str, Any],
-    opened: Opened,
-    plan: Plan,
-    out: Out | None,
-    show_progress: bool,
-    conclude: Callable[[Tables, dict[str, Any]], Tables] = lambda tables, model: {},
-    resume: bool = False,
-) -> Result:
-    """`conclude` adds tables, given those of the tasks and the facts about the model.
+@dataclass(frozen=True)
+class ProbeSettings:
+    """The arguments of `probe` that choose the test. Its other arguments describe the observer."""
 
-    With `resume`, the caller vouches that a model which cannot show a change is the one that `out` has seen.
-    """
-    seed, observer = settings["seed"], opened.observer
-    if not opened.twin or opened.about["weights"] == "untrained":
+    scale: Scale
+    seed: int
+    tasks: list[str] | None  # None for all that the observer supports
+    per_cell: int | None
+    twin: bool
+
+    @classmethod
+    def checked(
+        cls, scale: Scale, seed: int, tasks: str | Sequence[str] | None, per_cell: int | None, twin: bool
+    ) -> "ProbeSettings":
+        require_choice("scale", scale, SCALES)
+        if per_cell is not None and not 2 <= per_cell <= MAX_PER_CELL:
+            raise InputError(f"--per-cell must be from 2 to {MAX_PER_CELL:,}, not {per_cell}.")
+        names = None
+        if tasks is not None:
+            names = names_in(tasks) or [""]  # an empty list is refused like an unknown name
+            for name in names:
+                require_choice("task", name, task_names())
+        return cls(scale, require_seed(seed), names, per_cell, twin)
+
+
+def expanded_weights(weights: Any) -> Any:
+    """One checkpoint, or a list of them if a list was given or a pattern matches several."""
+    if not weights:
+        return weights
+    checkpoints = checkpoints_in(weights)
+    if len(checkpoints) == 1 and not isinstance(weights, list | tuple):
+        return checkpoints[0]
+    return checkpoints
+
+
+def probe_work(model: Any, options: Mapping[str, Any], settings: ProbeSettings, resume: bool) -> Work:
+    """`options` are the observer's."""
+    loaded = open_observer(model, options, settings.seed)
+    kind = kind_of(loaded.observer)
+    assert kind
+    supported = task_names([kind])
+    names = settings.tasks or supported
+    unsupported = [name for name in names if name not in supported]
+    if unsupported:
+        raise InputError(f"{loaded.about['name']} cannot take {unsupported[0]}. Its tasks are {', '.join(supported)}.")
+    plan = plan_for(kind, names, settings.scale, settings.per_cell, settings.twin)
+    return plan_work(loaded, plan, settings.scale, settings.seed, resume)
+
+
+def plan_work(loaded: LoadedObserver, plan: TaskPlan, scale: Scale, seed: int, resume: bool = False) -> Work:
+    """With `resume`, the caller vouches that a model which cannot show a change is the one of the earlier work."""
+    if not loaded.untrained_copy or loaded.about["weights"] == "untrained":
         plan = replace(plan, twin=())
-    settings = plain(settings | {"model": opened.about} | plan.settings())
-    saved: dict[str, Tables] = {}
-    steps = list(plan.steps(observer, opened.twin, seed, saved))
-    images = sum(step.images for step in steps)
+    steps = plan.steps(loaded, seed)
+    facts = {"model": loaded.about["name"], "scale": scale, "seed": seed, "images": sum(step.size for step in steps)}
 
-    def objection(_: RunFolder) -> str | None:
-        return None if opened.shows_changes or resume else MAY_HAVE_CHANGED
+    def conclude(outcomes: Outcomes) -> Conclusion:
+        conclusion = _conclude_tasks(plan.tasks, outcomes.tables(), seed)
+        units = {layer.name: layer.units for layer in getattr(loaded.observer, "layers", ())}
+        examples = _examples(plan.tasks, seed, loaded.observer.size)
+        return replace(
+            conclusion,
+            tables=conclusion.tables | {"layers": layer_table(conclusion.tables, units)} | examples.tables,
+            facts=facts | conclusion.facts,
+            summary_tables=[*conclusion.summary_tables, "layers"],
+            pictures=conclusion.pictures | examples.pictures,
+        )
 
-    with run_folder(out, command, settings, objection) if out is not None else nullcontext() as folder:
-        if folder and folder.is_finished:
-            return load(folder.path)
-        if folder and isinstance(observer, Answers) and not observer.cache:
-            observer.cache = folder.checkpoints / "answers.sqlite"
-        with tables_of(steps, folder, show_progress, saved) as tables:
-            scores = scorecard_tables(tables, (FEW, MANY), seed) if "scorecard" in settings["tasks"] else {}
-            units = {layer.name: layer.units for layer in getattr(observer, "layers", ())}
-            tables = scores | {"layers": layer_table(tables, units)} | tables
-            examples, pictures = plan.examples(seed, observer.size)
-            tables = conclude(tables, settings["model"]) | tables | examples
-            facts = {"model": settings["model"]["name"], "scale": settings["scale"], "seed": seed, "images": images}
-            facts |= (
-                {"verdict": scores["scorecard"]["verdict"].iloc[0]} if "verdict" in scores.get("scorecard", ()) else {}
-            )
-            run = Run(command, settings, tables, pictures)
-            result = Result(Result.concluded(run, facts, ("claims", "scorecard", "layers")))
-            if folder:
-                result.save_in(folder)
-    return result
+    def objection(earlier: EarlierWork) -> str | None:
+        return None if loaded.shows_changes or resume else MAY_HAVE_CHANGED
+
+    settings = {"scale": scale, "seed": seed, "model": loaded.about} | plan.settings()
+    return Work("probe", "probe", settings, conclude, steps, objection=objection)
+
+
+def _conclude_tasks(tasks: Sequence[Task], tables: Tables, seed: int) -> Conclusion:
+    """The steps' tables, with all that the tasks conclude from them."""
+    whole = Conclusion(tables, {})
+    for task in tasks:
+        part = task.conclude(whole.tables, seed)
+        whole = Conclusion(
+            tables=part.tables | whole.tables | part.tables,  # the concluded tables are listed first
+            facts=whole.facts | part.facts,
+            summary_tables=[*whole.summary_tables, *part.summary_tables],
+            pictures=whole.pictures | part.pictures,
+            files=whole.files | part.files,
+        )
+    return whole
+
+
+def _examples(tasks: Sequence[Task], seed: int, side: int) -> Conclusion:
+    """The pictures of the contact sheets, and the table `samples` that lays them out."""
+    of_each_task = [task.examples(seed, side) for task in tasks]
+    images = [example for examples in of_each_task for example in examples.images]
+    rows = [(example.task, example.row, example.set, example.title, example.picture) for example in images]
+    tables = {"samples": pd.DataFrame(rows, columns=_SAMPLE_COLUMNS)}
+    tables |= stacked(examples.tables for examples in of_each_task)
+    return Conclusion(tables, {}, pictures={example.picture: example.image for example in images})

@@ -1,99 +1,102 @@
 """`probe` on several models or checkpoints: each is a job, with a run folder of its own inside the comparison's."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, fields, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from numerosity.api.compare import MAX_RUNS, side_by_side
-from numerosity.api.probe import probe
-from numerosity.api.result import Result, load
 from numerosity.errors import InputError
 from numerosity.observers.registry import open_observer
 from numerosity.observers.serialize import MODEL_KEYS, pack_model, unpack_model
 from numerosity.results.run import Run
-from numerosity.runs.folder import RunFolder, run_folder
-from numerosity.runs.format import RECORD, plain, read_json
+from numerosity.runs.format import plain, read_run
 from numerosity.runs.jobs import run_jobs
-from numerosity.runs.out import Out, file_name
-from numerosity.runs.work import Attachments, Failure, Job
-from numerosity.tasks.probe import MAY_HAVE_CHANGED
+from numerosity.runs.out import file_name
+from numerosity.runs.work import Attachments, Conclusion, EarlierWork, Failure, Job, Outcomes, Work
+from numerosity.tasks.compare import MAX_RUNS, side_by_side
+from numerosity.tasks.probe import MAY_HAVE_CHANGED, ProbeSettings
 
-_TASK_OPTIONS = ("scale", "seed", "tasks", "per_cell", "twin")  # the other options are the observer's
-
-
-class _Several(Result):
-    def __init__(self, run: Run, runs: Mapping[str, Run]) -> None:
-        super().__init__(run)
-        self._runs = runs
-
-    def _write_own_files(self, folder: Path) -> None:
-        for name, run in self._runs.items():
-            Result(run).save(folder / name)
+JobFunction = Callable[[dict[str, Any], Attachments, Path | None], Run]
 
 
-def probe_many(
-    models: Any, options: dict[str, Any], out: Out | None, scheduler: str | None, progress: bool, resume: bool
-) -> Result:
-    listed = [given if isinstance(given, list | tuple) else [given] for given in (models, options.pop("weights", None))]
-    if not 1 <= len(listed[0]) * len(listed[1]) <= MAX_RUNS or min(map(len, listed)) > 1:
-        raise InputError(f"Give up to {MAX_RUNS} models, or one model with up to {MAX_RUNS} weights files.")
-    if "cache" in options:
-        options["cache"] = str(options["cache"])
-    jobs = []
-    for place, (model, weights) in enumerate(product(*listed), 1):
-        packed, attachments = pack_model(model, weights)
-        name = file_name(f"{place}-{packed['model']}" + (f"-{Path(weights).stem}" if weights else ""))
-        jobs.append(Job(name, probe_job, plain(options | packed), attachments))
-    settings = {"scale": options["scale"], "seed": options["seed"], "runs": {job.name: job.settings for job in jobs}}
-    objection = partial(_changed_model, jobs, scheduler, progress, resume)
-    with run_folder(out, "compare", settings, objection) if out is not None else nullcontext() as folder:
-        if folder and folder.is_finished:
-            return load(folder.path)
-        outcomes = run_jobs(jobs, folder, scheduler, progress)
-        runs = {job.name: run for job, run in zip(jobs, outcomes, strict=True) if isinstance(run, Run)}
-        compared = side_by_side(runs, settings, jobs=len(jobs), failures=failures(jobs, outcomes))
-        result = _Several(compared.run, runs)
-        if folder:
-            result.save_in(folder)
-    return result
+def probe_many_work(
+    models: Any,
+    options: Mapping[str, Any],
+    settings: ProbeSettings,
+    probe_job: JobFunction,
+    scheduler: str | None,
+    show_progress: bool,
+    resume: bool,
+) -> Work:
+    """`options` are the observers'. `probe_job` gives the whole run of one model, from its `job_arguments`."""
+    jobs = _jobs(models, options, settings, probe_job)
+
+    def conclude(outcomes: Outcomes) -> Conclusion:
+        comparison = side_by_side(outcomes.runs)
+        facts = comparison.facts | {"jobs": len(jobs), "failures": outcomes.failures}
+        return replace(comparison, facts=facts, children=outcomes.runs)
+
+    recorded = {"scale": settings.scale, "seed": settings.seed, "runs": {job.name: job.settings for job in jobs}}
+    objection = partial(_changed_model, jobs, scheduler, show_progress, resume)
+    return Work("compare", "compare", recorded, conclude, jobs, scheduler, objection)
 
 
-def probe_job(settings: dict[str, Any], attachments: Attachments, checkpoint: Path | None) -> Run:
-    options = {name: value for name, value in settings.items() if name not in MODEL_KEYS}
-    return probe(**options | unpack_model(settings, attachments), progress=False).run
+def job_arguments(settings: dict[str, Any], attachments: Attachments) -> dict[str, Any]:
+    """The arguments of `probe` for one job, on the machine where it runs."""
+    arguments = {name: value for name, value in settings.items() if name not in MODEL_KEYS}
+    return arguments | unpack_model(settings, attachments)
 
 
 def describe_job(settings: dict[str, Any], attachments: Attachments, checkpoint: Path | None) -> Run:
-    """Open the model as `probe_job` would, and return only what a run records about it."""
-    options = {name: value for name, value in settings.items() if name not in (*MODEL_KEYS, *_TASK_OPTIONS)}
-    unpacked = unpack_model(settings, attachments)
-    if unpacked["weights"]:
-        options["weights"] = unpacked["weights"]
-    opened = open_observer(unpacked["model"], options, settings["seed"])
-    return Run("job", plain({"model": opened.about, "shows_changes": opened.shows_changes}), {})
+    """Open the model as its job would, and return only what a run records about it."""
+    options = job_arguments(settings, attachments)
+    for field in fields(ProbeSettings):
+        del options[field.name]
+    if not options["weights"]:
+        del options["weights"]
+    model = options.pop("model")
+    loaded = open_observer(model, options, settings["seed"])
+    return Run("job", plain({"model": loaded.about, "shows_changes": loaded.shows_changes}), {})
+
+
+def _jobs(models: Any, options: Mapping[str, Any], settings: ProbeSettings, probe_job: JobFunction) -> list[Job]:
+    shared = dict(options) | asdict(settings)
+    models, checkpoints = _as_list(models), _as_list(shared.pop("weights", None))
+    has_several_of_both = len(models) > 1 and len(checkpoints) > 1
+    if has_several_of_both or not 1 <= len(models) * len(checkpoints) <= MAX_RUNS:
+        raise InputError(f"Give up to {MAX_RUNS} models, or one model with up to {MAX_RUNS} weights files.")
+    if "cache" in shared:
+        shared["cache"] = str(shared["cache"])
+    jobs = []
+    for place, (model, weights) in enumerate(product(models, checkpoints), 1):
+        packed, attachments = pack_model(model, weights)
+        name = f"{place}-{packed['model']}"
+        if weights:
+            name += f"-{Path(weights).stem}"
+        jobs.append(Job(file_name(name), probe_job, plain(shared | packed), attachments))
+    return jobs
+
+
+def _as_list(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def _changed_model(
-    jobs: Sequence[Job], scheduler: str | None, progress: bool, resume: bool, folder: RunFolder
+    jobs: Sequence[Job], scheduler: str | None, show_progress: bool, resume: bool, earlier: EarlierWork
 ) -> str | None:
     """A job's settings only name its model. Each model that has a result is opened again, where its job would run."""
-    recorded, checks = [], []
+    models_before, checks = [], []
     for job in jobs:
-        if folder.is_finished:
-            recorded.append(read_json(folder.path / job.name / RECORD)["settings"]["model"])
-        else:
-            saved = folder.saved_job(job.key)
-            if not saved:
-                continue
-            recorded.append(saved.settings["model"])
-        checks.append(replace(job, function=describe_job))
+        saved = read_run(earlier.finished_folder / job.name, only=()) if earlier.finished_folder else earlier.saved(job)
+        if saved:
+            models_before.append(saved.settings["model"])
+            checks.append(replace(job, function=describe_job))
     if not checks:
         return None
-    for job, before, now in zip(checks, recorded, run_jobs(checks, None, scheduler, progress), strict=True):
+    descriptions = run_jobs(checks, scheduler, show_progress).results
+    for job, before, now in zip(checks, models_before, descriptions, strict=True):
         if isinstance(now, Failure):
             raise InputError(f"{job.name}: {now.reason}")
         if now.settings["model"] != before:

@@ -1,4 +1,4 @@
-"""Show a stimulus set to a recordable observer, batch by batch, keeping no responses."""
+"""Show a stimulus set to a recordable observer, batch by batch, and pick examples of it for the report."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,6 +8,10 @@ import numpy as np
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.observers.protocol import Recordable, require_finite
 from numerosity.runs.progress import advance
+from numerosity.tasks.protocol import Example, Examples
+
+_EXAMPLE_NUMEROSITIES = [0, 2, 4, 6, 9, -1]  # places among a set's numerosities
+_MEASURED_REPEATS = 10
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,16 @@ def show(observer: Recordable, stimuli: StimulusSet, step: str, repeats: range |
             numerosity = np.searchsorted(numerosities, stimuli.counts[indices])
             yield Batch(responses, indices, numerosity, stimuli.sets[indices], stimuli.repeats[indices])
             advance(step, len(indices))
+
+
+def examples_of(task: str, stimuli: StimulusSet) -> Examples:
+    """A few images of each set, and the cues of the first ten of each set and numerosity."""
+    set_names = np.array(stimuli.set_names)[stimuli.sets]
+    numerosities = np.unique(stimuli.counts)[_EXAMPLE_NUMEROSITIES]
+    chosen = np.flatnonzero((stimuli.repeats == 0) & np.isin(stimuli.counts, numerosities))
+    images = []
+    for index, image in zip(chosen, stimuli.render(chosen), strict=True):
+        set_name, count = set_names[index], stimuli.counts[index]
+        images.append(Example(task, stimuli.sets[index], set_name, str(count), f"{set_name}-{count}", image))
+    measured = np.flatnonzero(stimuli.repeats < _MEASURED_REPEATS)
+    return Examples(images, {"stimulus_cues": stimuli.cues(measured).assign(task=task, set=set_names[measured])})

@@ -3,29 +3,40 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from numerosity.analysis.units.anova import anova
 from numerosity.analysis.units.moments import CellMoments
-from numerosity.analysis.units.tuning import Selection, describe_tuning, select
+from numerosity.analysis.units.tuning import describe_tuning, select
 from numerosity.designs.load import read_design
 from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.observers.protocol import Recordable
 from numerosity.results.tables import Tables, labelled, stacked
-from numerosity.tasks.recording import show
+from numerosity.tasks.protocol import Examples, Task, TaskRequest
+from numerosity.tasks.recording import examples_of, show
 
 NULL_UNITS = 20_000
 """The shuffled null follows at most this many random units of a layer: its share is then good to 0.1 points."""
 _SAMPLE_SIZES = (2, 4, 7, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+_PER_CELL = {"smoke": 3, "cpu": 20, "paper": 50}
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Tuning(Task):
     per_cell: int  # images of each numerosity in each set, in each of the two samples
     alpha: float = 0.01
-    shuffled: bool = True
+    shuffled: bool = True  # whether to repeat the analysis with shuffled labels
+
+    name = "tuning"
+    supports = ("recordable",)
+    subject_column = "network"
+
+    @classmethod
+    def sized_for(cls, request: TaskRequest) -> Self:
+        return cls(request.per_cell or _PER_CELL[request.scale])
 
     def stimuli(self, seed: int, sample: str, side: int | None = None) -> StimulusSet:
         return StimulusSet(read_design("nasr2019", per_numerosity=self.per_cell), seed, sample, side)
@@ -34,7 +45,10 @@ class Tuning:
     def images(self) -> int:
         return 2 * len(self.stimuli(0, ""))
 
-    def run(self, observer: Recordable, seed: int) -> Tables:
+    def examples(self, seed: int, side: int) -> Examples:
+        return examples_of(self.name, self.stimuli(seed, "selection", side))
+
+    def run(self, observer: Recordable, seed: int, earlier: Tables) -> Tables:
         """Tables with a row for each layer and for `labels` of "true" and "shuffled"."""
         first = _Sample(self, observer, seed, "selection")
         sizes = [size for size in _SAMPLE_SIZES if size < self.per_cell]
@@ -45,7 +59,7 @@ class Tuning:
                 (layer, labels, stop, anova(moments).selective(self.alpha).mean())
                 for (layer, labels), moments in first.moments.items()
             ]
-        selections: dict[tuple[str, str], Selection] = {key: select(own, self.alpha) for key, own in first.drain()}
+        selections = {key: select(moments, self.alpha) for key, moments in first.drain()}
 
         second = _Sample(self, observer, seed, "held-out")
         second.record("Testing them on fresh images", range(self.per_cell))
@@ -75,10 +89,11 @@ class _Sample:
             (layer.name, "true"): CellMoments(*self.cells, len(layer.recorded)) for layer in observer.layers
         }
         self.null_columns = {}
-        for layer in observer.layers if task.shuffled else ():
-            sample = np.random.default_rng(seed).permutation(len(layer.recorded))[:NULL_UNITS]
-            self.null_columns[layer.name] = np.sort(np.argsort(layer.recorded)[sample])
-            self.moments[layer.name, "shuffled"] = CellMoments(*self.cells, len(sample))
+        if task.shuffled:
+            for layer in observer.layers:
+                sample = np.random.default_rng(seed).permutation(len(layer.recorded))[:NULL_UNITS]
+                self.null_columns[layer.name] = np.sort(np.argsort(layer.recorded)[sample])
+                self.moments[layer.name, "shuffled"] = CellMoments(*self.cells, len(sample))
         # Each repeat has one image for each cell. Shuffling within it keeps the cells equal at every sample size.
         in_order = np.tile(np.arange(np.prod(self.cells)), (task.per_cell, 1))
         self.shuffled = np.random.default_rng([seed, *name.encode()]).permuted(in_order, axis=1).ravel()

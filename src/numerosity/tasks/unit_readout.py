@@ -14,6 +14,7 @@ from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.observers.protocol import Recordable
 from numerosity.results.cues import MAIN_CUES
 from numerosity.results.tables import Tables, stacked, where
+from numerosity.tasks.protocol import Examples, Task
 from numerosity.tasks.recording import show
 from numerosity.tasks.tuning import Tuning
 
@@ -22,7 +23,7 @@ _CANDIDATES = 8192  # units searched for non-selective ones
 
 
 @dataclass(frozen=True)
-class Choices:
+class UnitReadout(Task):
     """The tuning task, and then choices read out from the last layer's selective units and from a control."""
 
     tuning: Tuning
@@ -31,31 +32,47 @@ class Choices:
     pairs: int  # likewise
     units: int  # in each readout, or all selective units if there are fewer
 
+    name = "choices"
+    supports = ("recordable",)
+    subject_column = "network"  # its trials' `subject` says which units were read out
+
     @property
     def images(self) -> int:
         return self.tuning.images + replace(self.tuning, per_cell=self.per_cell).images
 
-    def run(self, observer: Recordable, seed: int) -> Tables:
-        tables = self.tuning.run(observer, seed)
+    def examples(self, seed: int, side: int) -> Examples:
+        return self.tuning.examples(seed, side)
+
+    def run(self, observer: Recordable, seed: int, earlier: Tables) -> Tables:
+        tables = self.tuning.run(observer, seed, earlier)
         layer, random = observer.layers[-1], np.random.default_rng(seed)
         is_selective = np.isin(layer.recorded, where(tables["units"], layer=layer.name)["unit"])
         order = np.argsort(layer.recorded)[random.permutation(len(layer.recorded))]
         selective = order[is_selective[order]][: self.units]
-        columns = np.concatenate([selective, order[~is_selective[order]][:_CANDIDATES]])
+        candidates = order[~is_selective[order]][:_CANDIDATES]
+        columns = np.concatenate([selective, candidates])
 
         sets = replace(self.tuning, per_cell=self.per_cell)
         train, test = (sets.stimuli(seed, name, observer.size) for name in ("train", "test"))
-        taught, asked = (self._record(observer, stimuli, layer.name, columns) for stimuli in (train, test))
+        train_responses = self._record(observer, train, layer.name, columns)
+        test_responses = self._record(observer, test, layer.name, columns)
         train_pairs, test_pairs = self._draw_pairs(train, random), self._draw_pairs(test, random)
-        controls = len(selective) + self._non_selective(taught[:, len(selective) :], train)[: len(selective)]
+        # The responses have the selective units in their first columns, and the candidates after them.
+        non_selective = self._non_selective(train_responses[:, len(selective) :], train)
+        readouts = {
+            SELECTIVE: np.arange(len(selective)),
+            NON_SELECTIVE: len(selective) + non_selective[: len(selective)],
+        }
+
         trials = self._trials(test, test_pairs)
-        parts = [{"trials": trials.assign(subject="", layer="", choice="", correct=False).iloc[:0]}]
-        for subject, own in ((SELECTIVE, np.arange(len(selective))), (NON_SELECTIVE, controls)):
-            if len(own):
+        no_trials = trials.assign(subject="", layer="", choice="", correct=False).iloc[:0]
+        parts = [{"trials": no_trials}]  # the table has its columns even if no unit is selective
+        for subject, units in readouts.items():
+            if len(units):
                 choice = read_out(
-                    self._features(taught[:, own], *train_pairs),
+                    self._features(train_responses[:, units], *train_pairs),
                     self._answers(*train.counts[train_pairs]),
-                    self._features(asked[:, own], *test_pairs),
+                    self._features(test_responses[:, units], *test_pairs),
                 )
                 correct = choice == trials["answer"]
                 parts.append(
@@ -87,12 +104,12 @@ class Choices:
     def _draw_pairs(self, stimuli: StimulusSet, random: np.random.Generator) -> np.ndarray:
         """Two different images for each pair, from any sets. In matching, every other pair has equal counts."""
         by_count = np.argsort(stimuli.counts, kind="stable").reshape(len(np.unique(stimuli.counts)), -1)
-        kinds, images = by_count.shape
-        count, image = np.arange(self.pairs) // 2 % kinds, random.integers(images, size=self.pairs)
-        step = random.integers(1, kinds, self.pairs)
+        numerosities, images = by_count.shape
+        count, image = np.arange(self.pairs) // 2 % numerosities, random.integers(images, size=self.pairs)
+        step = random.integers(1, numerosities, self.pairs)
         if self.kind == "matching":
             step[::2] = 0
-        partner = by_count[(count + step) % kinds, (image + random.integers(1, images, self.pairs)) % images]
+        partner = by_count[(count + step) % numerosities, (image + random.integers(1, images, self.pairs)) % images]
         return np.stack([by_count[count, image], partner])
 
     def _features(self, responses: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from numerosity.observers.language.replies import is_failure
 _CACHE_FORMAT = 2
 
 
-class Answers:
+class CachedAsker:
     """`identity` tells this observer's answers from others' in the SQLite file `cache`."""
 
     def __init__(self, ask: Callable[[Image.Image, str], Any], size: int, identity: str, cache: Path | None) -> None:
@@ -27,8 +27,9 @@ class Answers:
         """The whole reply, with any reasoning."""
         question = f"{_CACHE_FORMAT}\0{self._identity}\0{prompt}\0{image.size}"
         key = hashlib.sha256(question.encode() + image.tobytes()).hexdigest()
-        if known := self._query("SELECT answer FROM answers WHERE key = ?", key):
-            return known[0][0]
+        cached = self._query("SELECT answer FROM answers WHERE key = ?", key)
+        if cached:
+            return cached[0][0]
         try:
             said = self._ask(image, prompt)
         except InputError:
@@ -36,7 +37,7 @@ class Answers:
         except Exception as error:
             raise InputError(
                 f"The model failed to answer ({first_line(error)}). It is given a PIL image and a prompt. "
-                "Fix that, and run the same command again."
+                "Fix that, and run the same command again. For a function, add --resume to keep its answers so far."
             ) from error
         answer = _as_text(said)
         # An outage would otherwise stay in every later run.

@@ -8,7 +8,7 @@ import numpy as np
 from numerosity.kernels import kernel
 from numerosity.observers.protocol import Layer, Recordable, require_finite
 from numerosity.runs.progress import advance
-from numerosity.tasks.scorecard.stimuli import Shown
+from numerosity.tasks.scorecard.stimuli import FamilyImages
 
 MOST_FEATURES = 2048
 RANDOM_ABLATIONS = 3
@@ -20,36 +20,50 @@ class Features:
     parts: np.ndarray  # the share of that which comes from the selective units, and from as many random ones
 
 
+@dataclass(frozen=True)
+class _UnitGroup:
+    columns: np.ndarray  # of a layer's responses
+    features: np.ndarray  # the feature that each column is added to
+
+
 def record_features(
-    observer: Recordable, shown: Shown, step: str, selective: Mapping[str, np.ndarray], seed: int
+    observer: Recordable, images: FamilyImages, step: str, selective: Mapping[str, np.ndarray], seed: int
 ) -> dict[str, Features]:
     """`selective` has, for the layers that are to be ablated, their selective units."""
-    plans = {layer.name: _plan(layer, selective.get(layer.name), seed) for layer in observer.layers}
-    sums = {
-        name: np.zeros((len(groups), len(shown), groups[0][1].max() + 1), np.float32) for name, groups in plans.items()
-    }
-    for start in range(0, len(shown), observer.batch_size):
-        indices = np.arange(start, min(start + observer.batch_size, len(shown)))
-        for name, responses in observer.record(shown.render(indices, observer.size)).items():
-            for totals, (columns, features) in zip(sums[name], plans[name], strict=True):
-                _add(responses, columns, features, totals[start : start + len(indices)])
+    groups = {layer.name: _unit_groups(layer, selective.get(layer.name), seed) for layer in observer.layers}
+    sums = {}
+    for name, layer_groups in groups.items():
+        width = layer_groups[0].features.max() + 1
+        sums[name] = np.zeros((len(layer_groups), len(images), width), np.float32)
+    for start in range(0, len(images), observer.batch_size):
+        indices = np.arange(start, min(start + observer.batch_size, len(images)))
+        for name, responses in observer.record(images.render(indices, observer.size)).items():
+            for totals, group in zip(sums[name], groups[name], strict=True):
+                _add(responses, group.columns, group.features, totals[start : start + len(indices)])
             require_finite(name, sums[name][0, indices])
         advance(step, len(indices))
-    return {name: Features(own[0], own[1:]) for name, own in sums.items()}
+    return {name: Features(whole=layer_sums[0], parts=layer_sums[1:]) for name, layer_sums in sums.items()}
 
 
-def _plan(layer: Layer, selective: np.ndarray | None, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For all units, and for each group of them, their columns and the feature that each is added to."""
-    random, axis = np.random.default_rng(seed), layer.channel_axis
+def _unit_groups(layer: Layer, selective: np.ndarray | None, seed: int) -> list[_UnitGroup]:
+    """All the units that are read out. Then, if any of them is selective, those, and random groups of as many."""
+    random = np.random.default_rng(seed)
+    if layer.channel_axis is None:
+        channels = layer.recorded
+    else:
+        channels = np.unravel_index(layer.recorded, layer.shape)[layer.channel_axis]
+    kept_channels = np.sort(random.permutation(np.unique(channels))[:MOST_FEATURES])
     # Drawn by unit, since the order of the columns depends on the machine.
     by_unit = np.argsort(layer.recorded)
-    features = layer.recorded if axis is None else np.unravel_index(layer.recorded, layer.shape)[axis]
-    kept = np.sort(random.permutation(np.unique(features))[:MOST_FEATURES])
-    by_unit = by_unit[np.isin(features[by_unit], kept)]
-    groups = [by_unit]
-    if selective is not None and len(chosen := by_unit[np.isin(layer.recorded[by_unit], selective)]):
-        groups += [chosen, *(random.choice(by_unit, len(chosen), replace=False) for _ in range(RANDOM_ABLATIONS))]
-    return [(columns, np.searchsorted(kept, features[columns])) for columns in map(np.sort, groups)]
+    kept_columns = by_unit[np.isin(channels[by_unit], kept_channels)]
+    groups = [kept_columns]
+    if selective is not None:
+        selective_columns = kept_columns[np.isin(layer.recorded[kept_columns], selective)]
+        size = len(selective_columns)
+        if size:
+            groups.append(selective_columns)
+            groups += [random.choice(kept_columns, size, replace=False) for _ in range(RANDOM_ABLATIONS)]
+    return [_UnitGroup(columns, np.searchsorted(kept_channels, channels[columns])) for columns in map(np.sort, groups)]
 
 
 @kernel

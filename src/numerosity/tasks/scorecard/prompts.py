@@ -12,7 +12,7 @@ from numerosity.observers.language.number_reading import number_in
 from numerosity.observers.language.side_reading import side_in
 from numerosity.observers.protocol import Askable
 from numerosity.runs.progress import advance
-from numerosity.tasks.scorecard.stimuli import Shown
+from numerosity.tasks.scorecard.stimuli import FamilyImages
 
 COMPARE = (
     "Which panel has more shapes, the left or the right? Answer with one word.",
@@ -36,7 +36,7 @@ def side_by_side(pair: np.ndarray, size: int) -> np.ndarray:
     return canvas
 
 
-def compare(observer: Askable, pairs: Shown) -> dict[str, Any]:
+def compare(observer: Askable, pairs: FamilyImages) -> dict[str, Any]:
     """The columns `choice`, `prompt` and `said`, with a row for each pair. An unread answer has an empty choice."""
     panel_width = 2 * int(observer.size * 0.24)
     images = (
@@ -47,7 +47,7 @@ def compare(observer: Askable, pairs: Shown) -> dict[str, Any]:
     return {"choice": [side_in(answer) for answer in said], "prompt": prompts, "said": said}
 
 
-def name(observer: Askable, singles: Shown, images: int) -> pd.DataFrame:
+def name(observer: Askable, singles: FamilyImages, images: int) -> pd.DataFrame:
     """A row for each of the first `images` single images. An unread answer has no estimate."""
     shown = (singles.render(np.array([index]), observer.size)[0] for index in range(images))
     prompts, said = _ask(observer, shown, NAME, "Naming numbers")
