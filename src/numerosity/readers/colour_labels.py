@@ -20,8 +20,8 @@ def colour_in(text: str) -> str | None:
     """The colour that a cell or a column's name stands for, as in `Blue`, `n_blue` or `number of blue dots`."""
     key = column_key(text).replace("gray", "grey")
     for colour in _RGB:
-        before, found, after = key.partition(colour)
-        if found and all(word.removesuffix("of") in ("", *COUNT_WORDS) for word in (before, after)):
+        before, _, after = key.partition(colour)
+        if colour in key and all(word.removesuffix("of") in ("", *COUNT_WORDS) for word in (before, after)):
             return colour
     return None
 

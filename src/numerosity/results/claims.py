@@ -16,21 +16,25 @@ class Claim:
     holds: bool | None = None  # None if the run could not test it
     interval: tuple[float, float] = (math.nan, math.nan)
 
+    @property
+    def status(self) -> str:
+        if self.holds is None or math.isnan(self.ours):
+            return "not run"
+        return "holds" if self.holds else "differs"
+
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    rows = [
-        {
-            "claim": claim.claim,
-            "paper": claim.paper,
-            "ours": float(claim.ours),
-            "interval": "" if math.isnan(claim.interval[0]) else "[{:.3g}, {:.3g}]".format(*claim.interval),
-            "status": "not run"
-            if claim.holds is None or math.isnan(claim.ours)
-            else "holds"
-            if claim.holds
-            else "differs",
-            "rule": claim.rule,
-        }
-        for claim in claims
-    ]
+    rows = []
+    for claim in claims:
+        low, high = claim.interval
+        rows.append(
+            {
+                "claim": claim.claim,
+                "paper": claim.paper,
+                "ours": float(claim.ours),
+                "interval": "" if math.isnan(low) else f"[{low:.3g}, {high:.3g}]",
+                "status": claim.status,
+                "rule": claim.rule,
+            }
+        )
     return pd.DataFrame(rows)

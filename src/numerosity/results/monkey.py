@@ -1,16 +1,8 @@
-"""Number neurons in the prefrontal cortex of monkeys, for comparison.
+"""Number neurons in monkeys. The figures are in `results.published`."""
 
-The recordings are by Nieder and Merten (2007). The figures are as Kim et al. (2021) released them with
-their code (github.com/vsnnlab/Number, MIT licence).
-"""
+from numerosity.results import published
 
-CREDIT = "Nieder & Merten 2007"
-PREFERRED = (1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30)
-SHARE = (
-    0.21, 0.2019, 0.1177, 0.0569, 0.0261, 0.0342, 0.0196, 0.013,
-    0.0033, 0.0391, 0.0179, 0.0374, 0.0326, 0.052, 0.0603, 0.0781,
-)  # fmt: skip
-SIGMA_LINEAR = (
-    0.7587, 3.5299, 1.8587, 2.0574, 3.6988, 6.3273, 9.7152, 10.5129,
-    10.0509, 9.7734, 8.9423, 10.2665, 9.7188, 11.8471, 11.5104, 12.4193,
-)  # fmt: skip
+CREDIT = published.MONKEY_CREDIT
+PREFERRED = published.MONKEY_PREFERRED
+SHARE = published.MONKEY_SHARE
+SIGMA_LINEAR = published.MONKEY_SIGMA_LINEAR

@@ -1,15 +1,18 @@
-"""The report of `train bee`."""
+"""The report of `train bee`, and the parts that any report on simulated bees can use."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from functools import partial
+from typing import Any
+
+import pandas as pd
 
 from numerosity.report.notices import notices
 from numerosity.report.page import Chart, Finding, Page, Section, cue_words, listing, percent, titled
 from numerosity.report.stimuli import figures as stimulus_figures
 from numerosity.report.train import bee_figures
 from numerosity.results.run import Run
-from numerosity.results.tables import where
-from numerosity.studies.maboudi2021.report import learning_parts, model_in_words
+from numerosity.results.tables import Tables, where
 
 
 def page(run: Run) -> Page:
@@ -23,26 +26,47 @@ def page(run: Run) -> Page:
     )
 
 
+def model_in_words(bee: Mapping[str, Any]) -> str:
+    """A paragraph of methods, from the bee's settings."""
+    cue = cue_words([bee["cue"]])
+    if bee["cue"] == "spatial_frequency":
+        lowest, _, highest = bee["band"].partition("-")
+        if highest:
+            cue += f" in the band {lowest}-{highest} cycles per image"
+        else:
+            cue += f" in the band {lowest} cycles per image to Nyquist"
+    return (
+        f"The bees are simulated, with the nine-neuron model of MaBouDi et al. (2021). Each sees only {cue}, "
+        "measured from the images' pixels. "
+        f"The learning rate is {bee['learning_rate']:g}, sensory noise has an SD of {bee['noise']:g} spikes/s, and "
+        f"first weights are normal with mean {bee['first_weight']:g} and SD {bee['first_weight_sd']:g}. A lead of "
+        f"{bee['temperature']:g} spikes/s in the decision neuron gives odds of e to 1. The paper gives none of "
+        f"these. Training ends at {bee['criterion']:.0%} of {bee['window']} consecutive choices, after at least "
+        f"{bee['least_trials']} and at most {bee['most_trials']}. Every bee is then tested, with {bee['test_choices']} "
+        f"unrewarded choices a test and {bee['refreshers']} rewarded ones between tests."
+    )
+
+
+def learning_parts(tables: Tables, scores: pd.DataFrame) -> list[str | Chart | pd.DataFrame]:
+    """How soon the bees met the criterion, in words and in a figure."""
+    criterion = tables["criterion"].set_index("term")
+    trials, se = criterion.loc["trials_to_criterion"]
+    text = f"{criterion.loc['share_reached', 'estimate']:.0%} of the simulated bees met the criterion"
+    if not math.isnan(se):
+        text += f", after {trials:.1f} ± {se:.1f} choices (mean ± SE)"
+    text += (
+        f". So would {criterion.loc['share_reached_by_guessing', 'estimate']:.0%} of guessers in the trials allowed."
+    )
+    caption = "Training. The left panel is in blocks, and ends where the first bee stops."
+    return [text, Chart("learning", caption, partial(bee_figures.learning, tables["training"], scores))]
+
+
 def _findings(run: Run) -> Iterator[Finding]:
     tables, bee = run.tables, run.settings["bee"]
     yield from notices(run)
     yield _answer(run)
-    tests = tables["tests"]
-    scored = tests[~tests["equal_counts"]]
-    yield (
-        f"Simulated bees that see only {cue_words([bee['cue']])} pass {(scored['outcome'] == 'passes').sum()} of "
-        f"{len(scored)} test{'s' * (len(scored) > 1)}.",
-        "Their scores: "
-        + "; ".join(f"{row.test} {percent(row.mean)} ({row.outcome})" for row in tests.itertuples())
-        + ".",
-    )
-    pooled = where(tables["verdicts"], subject="all").iloc[0]
-    is_fooled = pooled["verdict"] == "number" and bee["cue"] != "count"
-    yield (
-        f"From their test choices alone, the verdict is “{cue_words([pooled['verdict']])}”.",
-        f"The reason: {pooled['reason']}."
-        + " They cannot see number, so these pairs mislead the analysis." * is_fooled,
-    )
+    yield _scores_finding(tables["tests"], bee["cue"])
+    yield _verdict_finding(tables["verdicts"], bee["cue"])
     for source in tables["sources"].drop_duplicates("source").query("problems != ''").itertuples():
         yield f"Check how {source.source} was read.", source.problems
     if run.summary["rescaled"]:
@@ -53,26 +77,47 @@ def _findings(run: Run) -> Iterator[Finding]:
 
 
 def _answer(run: Run) -> Finding:
-    learnt, ideal = run.summary["bee_passes_with"], run.summary["ideal_passes_with"]
+    bee_cues, ideal_cues = run.summary["bee_passes_with"], run.summary["ideal_passes_with"]
+    tried = run.tables["cues_tried"]
     mark = f"{run.settings['bee']['pass_mark']:.0%}"
-    what = "every test" if run.tables["cues_tried"]["test"].nunique() > 1 else "on the training pairs"
-    if learnt:
-        least = run.tables["cues_tried"].groupby("cue")["mean"].min()[learnt].sort_values(ascending=False)
-        scores = listing([f"{cue_words([cue])} ({score:.0%})" for cue, score in least.items()])
+    has_several_tests = tried["test"].nunique() > 1
+    tests = "every test" if has_several_tests else "on the training pairs"
+    if bee_cues:
+        lowest_scores = tried.groupby("cue")["mean"].min()[bee_cues].sort_values(ascending=False)
+        scores = listing([f"{cue_words([cue])} ({score:.0%})" for cue, score in lowest_scores.items()])
         return (
-            f"Yes. A simulated bee passes {what} without seeing number.",
+            f"Yes. A simulated bee passes {tests} without seeing number.",
             f"Each of these cues alone reaches the pass mark of {mark}: {scores}.",
         )
-    if ideal:
+    if ideal_cues:
         return (
-            f"Not this simulated bee, but a sharper observer would pass {what} without seeing number.",
-            f"Used without error, any one of these scores {mark} or more: {cue_words(ideal)}.",
+            f"Not this simulated bee, but a sharper observer would pass {tests} without seeing number.",
+            f"Used without error, any one of these scores {mark} or more: {cue_words(ideal_cues)}.",
         )
+    score = f"{mark} throughout" if has_several_tests else mark
     return (
-        f"No. None of the single cues lets a simulated bee pass {what}.",
-        f"Always picking by one of them does not score {mark}{' throughout' * (what == 'every test')} either. "
+        f"No. None of the single cues lets a simulated bee pass {tests}.",
+        f"Always picking by one of them does not score {score} either. "
         "Mixtures of cues, and cues that were not measured, still might.",
     )
+
+
+def _scores_finding(tests: pd.DataFrame, cue: str) -> Finding:
+    outcomes = tests.loc[~tests["equal_counts"], "outcome"]
+    total = "1 test" if len(outcomes) == 1 else f"{len(outcomes)} tests"
+    scores = "; ".join(f"{row.test} {percent(row.mean)} ({row.outcome})" for row in tests.itertuples())
+    return (
+        f"Simulated bees that see only {cue_words([cue])} pass {(outcomes == 'passes').sum()} of {total}.",
+        f"Their scores: {scores}.",
+    )
+
+
+def _verdict_finding(verdicts: pd.DataFrame, cue: str) -> Finding:
+    pooled = where(verdicts, subject="all").iloc[0]
+    evidence = f"The reason: {pooled['reason']}."
+    if pooled["verdict"] == "number" and cue != "count":
+        evidence += " They cannot see number, so these pairs mislead the analysis."
+    return f"From their test choices alone, the verdict is “{cue_words([pooled['verdict']])}”.", evidence
 
 
 def _sections(run: Run) -> Iterator[Section]:
@@ -98,12 +143,13 @@ def _sections(run: Run) -> Iterator[Section]:
     grid = tried.set_index(["cue", "test"]).unstack(sort=False)
     caption = "The same experiment for simulated bees that see each other cue. A star marks a pass."
     ideal = grid["ideal"].map(percent).rename(index=lambda cue: cue_words([cue]))
+    cue_heading = "Cue " if "Cue" in ideal else "Cue"  # a user's test may be called Cue
     yield Section(
         "Other cues",
         [
             Chart("cues_tried", caption, partial(bee_figures.score_grid, grid["mean"], grid["outcome"] == "passes")),
             "What always picking by each cue scores. A bee can do better where only large differences are reliable.",
-            ideal.reset_index(names="Cue" + " " * ("Cue" in ideal)),
+            ideal.reset_index(names=cue_heading),
         ],
     )
     yield Section("Training", learning_parts(tables, tables["scores"]))

@@ -1,218 +1,154 @@
-"""Rerun maboudi2021: measure the cards, then train and test simulated bees on them."""
+"""Rerun maboudi2021: train and test simulated bees on its cards, and vary what the paper leaves open."""
 
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.confounds import cue_trends
 from numerosity.analysis.mixed import compare_models, fit_mixed
 from numerosity.analysis.ranks import against_chance, between_conditions
-from numerosity.api.result import Result, load
-from numerosity.cues.measure import cue_table, measure_one
-from numerosity.cues.measure_folder import LOWER_LIMITS
-from numerosity.cues.spectrum import DEFAULT_BAND, in_band
-from numerosity.designs.building import build
-from numerosity.designs.load import read_design
+from numerosity.choices import Scale
 from numerosity.designs.samples import sample_pictures
-from numerosity.designs.stimulus_set import StimulusSet
 from numerosity.results.claims import claims_table
-from numerosity.results.cues import MAIN_CUES, MEASURED_COLUMNS
-from numerosity.results.run import Run
+from numerosity.results.cues import MEASURED_COLUMNS
 from numerosity.results.tables import Tables, labelled, stacked, where
-from numerosity.runs.folder import run_folder
-from numerosity.runs.format import plain
-from numerosity.runs.out import Out
 from numerosity.runs.progress import advance
-from numerosity.runs.progress import progress as progress_bar
+from numerosity.runs.work import Conclusion, Outcomes, Step, StepContext, Work
 from numerosity.studies.maboudi2021 import paper
-from numerosity.tasks.conditioning import (
-    Conditioned,
-    Conditioning,
-    Experiment,
-    condition,
-    criterion_table,
-    score_table,
-    training_table,
-    trial_table,
-)
-from numerosity.tasks.conditioning.cards import band_of, joined_samples
-from numerosity.threads import over_ranges
+from numerosity.studies.maboudi2021.cards import Deck, card_tables, draw_deck, experiments
+from numerosity.tasks.conditioning import Conditioned, Conditioning, Experiment, condition
+from numerosity.tasks.conditioning.cards import band_of
+from numerosity.tasks.conditioning.contact_sheets import CardSheet, joined_sheets
+from numerosity.tasks.conditioning.tables import criterion_table, score_table, training_table, trial_table
 
-_MODELS = {"without rule": "1", "with rule": "rule"}
+_FIXED_EFFECTS = {"without rule": "1", "with rule": "rule"}  # of each mixed model
 
 
-@dataclass(frozen=True)
-class _Deck:
-    """One draw of all the study's cards. The `set` of a card is its shape, or the control test that it is for."""
-
-    stimuli: dict[str, StimulusSet]
-    cards: pd.DataFrame
-    spectra: np.ndarray  # (cards, frequencies)
-
-    def seen(self, band: tuple[float, float]) -> pd.DataFrame:
-        return self.cards.assign(spatial_frequency=[in_band(radial, band) for radial in self.spectra])
+class _BeeGroup(NamedTuple):
+    figure: str
+    rule: str
+    bees: Conditioned
 
 
-def rerun(study: str, scale: str, seed: int, out: Out | None, progress: bool, **options: Any) -> Result:
+def work(scale: Scale, seed: int, settings: Mapping[str, Any], show_progress: bool) -> Work:
+    """A step for each deck of cards runs every variation on it. The first deck also gives the figures."""
     size = paper.SIZES[scale]
-    bee = Conditioning.given({"bees": size.bees, "learning_rate": paper.LEARNING_RATE} | options)
-    few = bee.bees if "bees" in options else size.real_protocol_bees
-    band_of(bee)
-    described = {"name": study, "reference": paper.REFERENCE, "choices": paper.CHOICES}
-    settings = plain(
-        {"study": described, "scale": scale, "seed": seed, "bee": bee.model_dump(), "figure_2_bees": few}
-        | {"card_sets": size.card_sets}
-    )
-    with run_folder(out, "replicate", settings) if out is not None else nullcontext() as folder:
-        if folder and folder.is_finished:
-            return load(folder.path)
-        with progress_bar(size.card_sets * (len(size.variations) + 1) + 1, progress and scale != "smoke"):
-            first, steps = _deck(seed, 0, size.pixels), []
-            for number in range(size.card_sets):
-                if not (step := folder and folder.saved_step(f"cards-{number}")):
-                    deck = _deck(seed, number, size.pixels) if number else first
-                    step = {"sensitivity": _sensitivity(deck, bee, few, size, (seed, number)).assign(card_set=number)}
-                    if folder:
-                        folder.save_step(f"cards-{number}", step)
-                steps.append(step)
-            advance("Writing the report", 0)
-            samples, pictures = joined_samples({name: sample_pictures(own) for name, own in first.stimuli.items()})
-            tables = _card_tables(first, bee) | _bee_tables(first, bee, few, (seed, 0)) | stacked(steps)
-            tables = (
-                {"claims": claims_table(paper.claims(tables))}
-                | tables
-                | {"real_bees": paper.REAL_BEES, "samples": samples}
-            )
-            facts = {"model": "simulated bees", "cue": bee.cue, "scale": scale, "seed": seed}
-            result = Result(Result.concluded(Run("replicate", settings, tables, pictures), facts, ("claims",)))
-            if folder:
-                result.save_in(folder)
-    return result
-
-
-def _deck(seed: int, number: int, pixels: int | None) -> _Deck:
-    """The first deck of a seed has the cards that `generate` gives for it."""
-    presets = {"cards": "maboudi2021"} | paper.CONTROLS
-    stimuli = {name: build(read_design(own), seed, str(number or ""), pixels) for name, own in presets.items()}
-    maps = np.concatenate([own.ink() for own in stimuli.values()])
-    parts = over_ranges(lambda a, b: [measure_one(ink, DEFAULT_BAND) for ink in maps[a:b]], len(maps), grain=4)
-    raw, spectra = (np.array(column) for column in zip(*(card for part in parts for card in part), strict=True))
-    sets = [own.set_names[index] or name for name, own in stimuli.items() for index in own.sets]
-    return _Deck(stimuli, cue_table(raw).assign(set=sets), spectra)
-
-
-def _control_pairs(cards: pd.DataFrame, name: str) -> np.ndarray:
-    """The card with more of the cues comes first, so that to follow the rule is to go against them."""
-    pairs = np.flatnonzero(cards["set"] == name).reshape(-1, 2)
-    pairs = np.take_along_axis(pairs, np.argsort(-cards["edge_length"].to_numpy()[pairs]), axis=1)
-    cues = cards[list(paper.CONTROL_CUES)].to_numpy()
-    return pairs[(cues[pairs[:, 0]] > cues[pairs[:, 1]]).all(axis=1)]
-
-
-def _experiments(cards: pd.DataFrame) -> dict[str, list[Experiment]]:
-    """For each figure, a version for each shape that can be the new one."""
-    counts, sets = cards["count"].to_numpy(), cards["set"].to_numpy()
-
-    def pairs(wanted: paper.Counts, shapes: list[str]) -> np.ndarray:
-        usable = np.isin(sets, [*shapes, "blank"])
-        return np.vstack([np.argwhere(np.outer(usable & (counts == a), usable & (counts == b))) for a, b in wanted])
-
-    controls = {name: _control_pairs(cards, name) for name in paper.CONTROLS}
-    return {
-        figure: [
-            Experiment(
-                pairs(protocol.training, [shape for shape in paper.SHAPES if shape != new]),
-                {name: pairs(own, [new]) if own else controls[name] for name, own in protocol.tests.items()},
-            )
-            for new in paper.SHAPES
-        ]
-        for figure, protocol in paper.PROTOCOLS.items()
+    bee = Conditioning.given({"bees": size.bees, "learning_rate": paper.LEARNING_RATE, **settings})
+    figure_2_bees = bee.bees if "bees" in settings else size.figure_2_bees
+    rerun = _Rerun(scale, seed, bee, band_of(bee), figure_2_bees)
+    run_settings = {
+        "study": {"name": "maboudi2021", "reference": paper.REFERENCE, "choices": paper.CHOICES},
+        "scale": scale,
+        "seed": seed,
+        "bee": bee.model_dump(),
+        "figure_2_bees": figure_2_bees,
+        "card_sets": size.card_sets,
     }
+    steps = [
+        Step(f"cards-{number}", partial(rerun.sensitivity, number), size=1 + len(size.variations))
+        for number in range(size.card_sets)
+    ]
+    return Work("replicate", "maboudi2021", run_settings, rerun.conclude, steps)
 
 
-def _conditioned(
-    deck: _Deck, experiments: dict[str, list[Experiment]], bee: Conditioning, few: int, seeds: tuple[int, int]
-) -> Iterator[tuple[str, str, Conditioned]]:
-    """Each variation gets the same random numbers, so that it differs from the others only in its settings."""
-    cards, random = deck.seen(band_of(bee)), np.random.default_rng(seeds)
-    for figure, versions in experiments.items():
-        own = bee.model_copy(update={"bees": few}) if figure == "2b" else bee
-        for rule in paper.PROTOCOLS[figure].rules:
-            yield figure, rule, condition(versions, cards, rule, own, random)
+@dataclass
+class _Rerun:
+    scale: Scale
+    seed: int
+    bee: Conditioning
+    band: tuple[float, float]  # the bee's, in cycles per image
+    figure_2_bees: int  # for each rule
+
+    @cached_property
+    def first_deck(self) -> Deck:
+        return draw_deck(self.seed, 0, paper.SIZES[self.scale].pixels)
+
+    def sensitivity(self, deck_number: int, context: StepContext) -> Tables:
+        """Every test of every figure on one deck, as run and with each variation of the settings."""
+        size = paper.SIZES[self.scale]
+        deck = draw_deck(self.seed, deck_number, size.pixels) if deck_number else self.first_deck
+        by_figure = experiments(deck.cards)
+        parts = []
+        for changes in ({}, *size.variations):
+            variation = ", ".join(f"{name} = {value}" for name, value in changes.items()) or "as run"
+            groups = self._condition_groups(deck, deck_number, by_figure, self.bee.model_copy(update=changes))
+            tests = _tests_table(groups).assign(card_set=deck_number)
+            parts.append(labelled({"sensitivity": tests}, variation=variation))
+            advance("Varying the bee's settings", 1)
+        return stacked(parts)
+
+    def conclude(self, outcomes: Outcomes) -> Conclusion:
+        deck = self.first_deck
+        sheet = joined_sheets({name: CardSheet(*sample_pictures(stimuli)) for name, stimuli in deck.stimuli.items()})
+        results = card_tables(deck, self.band) | self._bee_tables() | outcomes.tables()
+        tables = {
+            "claims": claims_table(paper.claims(results)),
+            **results,
+            "real_bees": paper.REAL_BEES,
+            "samples": sheet.table,
+        }
+        facts = {"model": "simulated bees", "cue": self.bee.cue, "scale": self.scale, "seed": self.seed}
+        return Conclusion(tables, facts, summary_tables=["claims"], pictures=sheet.pictures)
+
+    def _condition_groups(
+        self, deck: Deck, deck_number: int, by_figure: Mapping[str, list[Experiment]], bee: Conditioning
+    ) -> list[_BeeGroup]:
+        """Each variation gets the same random numbers, so that it differs from the others only in its settings."""
+        cards = deck.cards_in_band(band_of(bee))
+        random = np.random.default_rng([self.seed, deck_number])
+        groups = []
+        for figure, versions in by_figure.items():
+            settings = bee.model_copy(update={"bees": self.figure_2_bees}) if figure == "2b" else bee
+            for rule in paper.PROTOCOLS[figure].rules:
+                groups.append(_BeeGroup(figure, rule, condition(versions, cards, rule, settings, random)))
+        return groups
+
+    def _bee_tables(self) -> Tables:
+        """Figures 2 and 3."""
+        deck = self.first_deck
+        groups = self._condition_groups(deck, 0, experiments(deck.cards), self.bee)
+        cards = deck.cards_in_band(self.band)[list(MEASURED_COLUMNS)]
+        random = np.random.default_rng([self.seed, 0, 1])  # for the side that each card is shown on
+        parts = []
+        for figure, rule, bees in groups:
+            parts.append(labelled({"scores": score_table(bees, rule)}, figure=figure))
+            if figure == "2b":
+                parts.append({"training": training_table(bees, rule), "trials": trial_table(bees, rule, cards, random)})
+        tables = stacked(parts)
+        by_distance = where(tables["scores"], figure="3e").groupby("test")["chance"]
+        tables["tests"] = _tests_table(groups)
+        tables["distance"] = pd.DataFrame([between_conditions([scores.to_numpy() for _, scores in by_distance])])
+        tables["criterion"] = criterion_table(tables["training"], self.bee)
+        return tables | stacked(_mixed_models(where(tables["scores"], figure="2b")))
 
 
-def _tests(groups: list[tuple[str, str, Conditioned]]) -> pd.DataFrame:
+def _tests_table(groups: Sequence[_BeeGroup]) -> pd.DataFrame:
     """Figure 2 counts choices and pools the rules, as for the real bees. Figure 3 reads the decision neuron."""
-    scores: dict[tuple[str, str, str], list[float]] = {}
-    for figure, rule, found in groups:
-        for name, own in found.tests.items():
-            pool, shares = ("both", own.followed.mean(axis=1)) if figure == "2b" else (rule, own.mean_chance)
-            scores.setdefault((figure, pool, name), []).extend(shares)
+    scores_by_test: dict[tuple[str, str, str], list[float]] = {}
+    for figure, rule, bees in groups:
+        for name, test in bees.tests.items():
+            if figure == "2b":
+                scores_by_test.setdefault((figure, "both", name), []).extend(test.followed.mean(axis=1))
+            else:
+                scores_by_test.setdefault((figure, rule, name), []).extend(test.mean_chance)
     tests = pd.DataFrame(
-        {"figure": figure, "rule": rule, "test": name, "bees": len(own)} | against_chance(np.array(own))
-        for (figure, rule, name), own in scores.items()
+        {"figure": figure, "rule": rule, "test": name, "bees": len(scores), **against_chance(np.array(scores))}
+        for (figure, rule, name), scores in scores_by_test.items()
     )
     return tests.assign(as_published=paper.as_published(tests))
 
 
-def _sensitivity(deck: _Deck, bee: Conditioning, few: int, size: paper.Size, seeds: tuple[int, int]) -> pd.DataFrame:
-    experiments, parts = _experiments(deck.cards), []
-    for changes in ({}, *size.variations):
-        name = ", ".join(f"{key} = {value}" for key, value in changes.items()) or "as run"
-        groups = list(_conditioned(deck, experiments, bee.model_copy(update=changes), few, seeds))
-        parts.append(labelled({"tests": _tests(groups)}, variation=name))
-        advance("Varying the bee's settings", 1)
-    return stacked(parts)["tests"]
-
-
-def _card_tables(deck: _Deck, bee: Conditioning) -> Tables:
-    """Figure 1f–j."""
-    cards = deck.seen(band_of(bee))
-    is_main = ~cards["set"].isin(list(paper.CONTROLS))
-    main, spectra = cards[is_main], deck.spectra[is_main]
-    by_limit = pd.DataFrame(
-        {str(limit): [in_band(radial, (limit, np.inf)) for radial in spectra] for limit in LOWER_LIMITS}
-    )
-    bands = cue_trends(by_limit.assign(count=main["count"]), list(by_limit))
-    power = pd.DataFrame(spectra).groupby(main["count"]).mean().rename_axis(columns="frequency").stack()
-    return {
-        "cards": cards[["set", *MEASURED_COLUMNS]],
-        "trends": cue_trends(main, [*MAIN_CUES, "spatial_frequency_full"]),
-        "bands": bands[["rho", "rho_low", "rho_high"]].assign(lower_limit=LOWER_LIMITS),
-        "spectra": power.reset_index(name="power").astype({"frequency": int}),
-    }
-
-
-def _bee_tables(deck: _Deck, bee: Conditioning, few: int, seeds: tuple[int, int]) -> Tables:
-    """Figures 2 and 3."""
-    groups = list(_conditioned(deck, _experiments(deck.cards), bee, few, seeds))
-    cards, random = deck.seen(band_of(bee))[list(MEASURED_COLUMNS)], np.random.default_rng([*seeds, 1])
-    tables = stacked(labelled({"scores": score_table(found, rule)}, figure=figure) for figure, rule, found in groups)
-    tables |= stacked(
-        {"training": training_table(found, rule), "trials": trial_table(found, rule, cards, random)}
-        for figure, rule, found in groups
-        if figure == "2b"
-    )
-    by_distance = where(tables["scores"], figure="3e").groupby("test")["chance"]
-    tables |= {
-        "tests": _tests(groups),
-        "distance": pd.DataFrame([between_conditions([own.to_numpy() for _, own in by_distance])]),
-        "criterion": criterion_table(tables["training"], bee),
-    }
-    return tables | stacked(_mixed_models(where(tables["scores"], figure="2b")))
-
-
 def _mixed_models(scores: pd.DataFrame) -> Iterator[Tables]:
-    for test, own in scores.groupby("test", sort=False):
+    """For each test, binomial models of following the rule, with a random intercept for each bee."""
+    for test, rows in scores.groupby("test", sort=False):
         fits = [
-            fit_mixed(own, f"cbind(followed, choices - followed) ~ {terms} + (1 | subject)")
-            for terms in _MODELS.values()
+            fit_mixed(rows, f"cbind(followed, choices - followed) ~ {terms} + (1 | subject)")
+            for terms in _FIXED_EFFECTS.values()
         ]
         notes = [" ".join(fit.notes) for fit in fits]
-        yield labelled({"models": compare_models(fits).assign(model=list(_MODELS), notes=notes)}, test=test)
-        for model, fit in zip(_MODELS, fits, strict=True):
+        yield labelled({"models": compare_models(fits).assign(model=list(_FIXED_EFFECTS), notes=notes)}, test=test)
+        for model, fit in zip(_FIXED_EFFECTS, fits, strict=True):
             yield labelled({"coefficients": fit.coefficients}, test=test, model=model)

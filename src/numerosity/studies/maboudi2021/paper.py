@@ -1,4 +1,4 @@
-"""MaBouDi et al. (2021): bees, and a model with no number in it, solve a number task by continuous cues."""
+"""The paper's protocols, figures and claims, and what we chose where it is silent."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,49 +10,50 @@ import pandas as pd
 from numerosity.analysis.estimates import mean_interval
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
-from numerosity.tasks.conditioning import RULES
+from numerosity.tasks.conditioning import CONTROLS, RULES
 
 REFERENCE = "MaBouDi et al. (2021), Non-numerical strategies used by bees to solve numerical cognition tasks"
 SHAPES = ("circle", "square", "diamond")
-CONTROLS = {"equal/incongruent": "maboudi2021-equal", "incongruent/opposite": "maboudi2021-opposite"}
 CONTROL_CUES = ("edge_length", "convex_hull", "spatial_frequency")
 ALPHA = 0.05
 LEARNING_RATE = 1e-3
 """Fixed before the study was run, and kept although bees learn better at the model's default."""
 
-Counts = Collection[tuple[int, int]]
+CountPairs = Collection[tuple[int, int]]
 
 
 @dataclass(frozen=True)
-class Protocol:
+class FigureProtocol:
     """Bees train on two of the shapes, and are tested on the third. A test without counts is one of `CONTROLS`."""
 
     rules: tuple[str, ...]
-    training: Counts
-    tests: Mapping[str, Counts | None]
+    training: CountPairs
+    tests: Mapping[str, CountPairs | None]
 
 
-def _among(least: int, most: int) -> list[tuple[int, int]]:
+def _pairs_among(least: int, most: int) -> list[tuple[int, int]]:
     return list(combinations(range(least, most + 1), 2))
 
 
-_ONE_TO_FOUR = _among(1, 4)
+_ONE_TO_FOUR = _pairs_among(1, 4)
 PROTOCOLS = {
-    "2b": Protocol(RULES, _ONE_TO_FOUR, {"learning": _ONE_TO_FOUR} | dict.fromkeys(CONTROLS)),
-    "3b": Protocol(
+    "2b": FigureProtocol(RULES, _ONE_TO_FOUR, {"learning": _ONE_TO_FOUR} | dict.fromkeys(CONTROLS)),
+    "3b": FigureProtocol(
         RULES,
         _ONE_TO_FOUR,
         {"conflict, 0 v 1–4": [(0, n) for n in range(1, 5)], "transfer, 1–4 v 5": [(n, 5) for n in range(1, 5)]},
     ),
-    "3c": Protocol(
-        ("less",), _among(2, 5), {"learning": _among(2, 5), "conflict, 0 v 2": [(0, 2)], "transfer, 0 v 1": [(0, 1)]}
+    "3c": FigureProtocol(
+        ("less",),
+        _pairs_among(2, 5),
+        {"learning": _pairs_among(2, 5), "conflict, 0 v 2": [(0, 2)], "transfer, 0 v 1": [(0, 1)]},
     ),
-    "3d": Protocol(
+    "3d": FigureProtocol(
         RULES,
         [pair for pair in _ONE_TO_FOUR if pair != (2, 3)],
         {"learning, 2 v 3": [(2, 3)], "conflict, 0 v 1": [(0, 1)]},
     ),
-    "3e": Protocol(("less",), _among(0, 6), {f"0 v {n}": [(0, n)] for n in range(1, 7)}),
+    "3e": FigureProtocol(("less",), _pairs_among(0, 6), {f"0 v {n}": [(0, n)] for n in range(1, 7)}),
 }
 
 VARIATIONS: tuple[dict[str, Any], ...] = (
@@ -69,15 +70,19 @@ VARIATIONS: tuple[dict[str, Any], ...] = (
 
 
 @dataclass(frozen=True)
-class Size:
-    real_protocol_bees: int = 10  # for each rule, in figure 2
+class StudySize:
+    figure_2_bees: int = 10  # for each rule, as there were real bees
     bees: int = 50  # for each rule, in figure 3
     card_sets: int = 20  # on which each variation is run
     variations: tuple[dict[str, Any], ...] = VARIATIONS
     pixels: int | None = None  # across a card; by default 300 dpi
 
 
-SIZES = {"smoke": Size(6, 6, 1, (VARIATIONS[0], {"band": "0-"}), 236), "cpu": Size(card_sets=3), "paper": Size()}
+SIZES = {
+    "smoke": StudySize(figure_2_bees=6, bees=6, card_sets=1, variations=(VARIATIONS[0], {"band": "0-"}), pixels=236),
+    "cpu": StudySize(card_sets=3),
+    "paper": StudySize(),
+}
 
 REAL_BEES = pd.DataFrame(
     {
@@ -89,8 +94,13 @@ REAL_BEES = pd.DataFrame(
 ).join(pd.DataFrame({"log_odds": [0.75, -0.64, -0.55], "low": [0.47, -0.89, -0.79], "high": [1.03, -0.39, -0.30]}))
 """The paper's figure 2b: 20 real honeybees, 10 for each rule."""
 
-_RHO = {"edge_length": 0.93, "convex_hull": 0.44, "spatial_frequency": 0.92, "spatial_frequency_full": 0.92}
-_Z = {
+_PAPER_RHO = (  # the panel of figure 1, its cue, and that cue's rank correlation with number
+    ("1g: edge length", "edge_length", 0.93),
+    ("1h: convex hull", "convex_hull", 0.44),
+    ("1j: spatial frequency in the chosen band", "spatial_frequency", 0.92),
+    ("1j: spatial frequency over the whole spectrum", "spatial_frequency_full", 0.92),
+)
+_PAPER_Z = {
     ("3b", "conflict, 0 v 1–4"): "z > 6.22", ("3b", "transfer, 1–4 v 5"): "z > 7.99",
     ("3c", "learning"): "z = 3.89", ("3c", "conflict, 0 v 2"): "z = 3.23", ("3c", "transfer, 0 v 1"): "z = 2.40",
     ("3d", "learning, 2 v 3"): "z > 5.27", ("3d", "conflict, 0 v 1"): "z > 5.51",
@@ -118,7 +128,9 @@ CHOICES = (
 
 def as_published(tests: pd.DataFrame) -> pd.Series:
     """Whether each row of a table of tests is significant in the paper's direction: below chance in the controls."""
-    return (tests["p"] < ALPHA) & ((tests["z"] < 0) == tests["test"].isin(list(CONTROLS)))
+    is_below_chance = tests["z"] < 0
+    is_control = tests["test"].isin(list(CONTROLS))
+    return (tests["p"] < ALPHA) & (is_below_chance == is_control)
 
 
 def claims(tables: Tables) -> Iterator[Claim]:
@@ -131,20 +143,14 @@ def _card_claims(tables: Tables) -> Iterator[Claim]:
     trends = tables["trends"].set_index("cue")
     spread = 100 * (trends.loc["area", "high"] / trends.loc["area", "low"] - 1)
     yield Claim("1f: area is constant (% from least to most)", "constant", "under 1%", spread, spread < 1)
-    names = (
-        "1g: edge length",
-        "1h: convex hull",
-        "1j: spatial frequency in the chosen band",
-        "1j: spatial frequency over the whole spectrum",
-    )
-    for name, (cue, paper) in zip(names, _RHO.items(), strict=True):
+    for name, cue, paper_rho in _PAPER_RHO:
         rho, low, high = trends.loc[cue, ["rho", "rho_low", "rho_high"]]
         yield Claim(
             f"{name} rises with number (rho)",
-            f"{paper}",
+            f"{paper_rho}",
             "within 0.1 of the paper's",
             rho,
-            abs(rho - paper) <= 0.1,
+            abs(rho - paper_rho) <= 0.1,
             (low, high),
         )
 
@@ -185,11 +191,11 @@ def _real_bee_claims(tables: Tables) -> Iterator[Claim]:
 def _model_claims(tables: Tables) -> Iterator[Claim]:
     tests = tables["tests"]
     rule = "Wilcoxon p < .05 above chance, for each rule"
-    for (figure, test), paper in _Z.items():
+    for (figure, test), paper_z in _PAPER_Z.items():
         mean, interval = mean_interval(100 * where(tables["scores"], figure=figure, test=test)["chance"])
         holds = where(tests, figure=figure, test=test)["as_published"].all()
         yield Claim(
-            f"{figure}: simulated bees follow the rule in the test “{test}” (%)", paper, rule, mean, holds, interval
+            f"{figure}: simulated bees follow the rule in the test “{test}” (%)", paper_z, rule, mean, holds, interval
         )
     zero = where(tests, figure="3e")
     yield Claim(

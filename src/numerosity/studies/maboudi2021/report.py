@@ -1,17 +1,19 @@
 """The report of `replicate maboudi2021`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from numerosity.report.notices import notices
+from numerosity.report.numbers import with_interval
 from numerosity.report.page import Chart, Finding, Page, Section, cue_words, listing, percent, titled
 from numerosity.report.stimuli import figures as stimulus_figures
 from numerosity.report.train import bee_figures
+from numerosity.report.train.bee import learning_parts, model_in_words
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables, where
+from numerosity.studies.maboudi2021 import figures
 
 _CARD_CUES = ("area", "edge_length", "convex_hull", "spatial_frequency")
 
@@ -25,30 +27,6 @@ def page(run: Run) -> Page:
     )
 
 
-def model_in_words(bee: Mapping[str, Any]) -> str:
-    band = f" in the band {bee['band']} cycles per image".replace("- cycles per image", " cycles per image to Nyquist")
-    return (
-        f"The bees are simulated, with the nine-neuron model of MaBouDi et al. (2021). Each sees only "
-        f"{cue_words([bee['cue']])}{band * (bee['cue'] == 'spatial_frequency')}, measured from the images' pixels. "
-        f"The learning rate is {bee['learning_rate']:g}, sensory noise has an SD of {bee['noise']:g} spikes/s, and "
-        f"first weights are normal with mean {bee['first_weight']:g} and SD {bee['first_weight_sd']:g}. A lead of "
-        f"{bee['temperature']:g} spikes/s in the decision neuron gives odds of e to 1. The paper gives none of "
-        f"these. Training ends at {bee['criterion']:.0%} of {bee['window']} consecutive choices, after at least "
-        f"{bee['least_trials']} and at most {bee['most_trials']}. Every bee is then tested, with {bee['test_choices']} "
-        f"unrewarded choices a test and {bee['refreshers']} rewarded ones between tests."
-    )
-
-
-def learning_parts(tables: Tables, scores: pd.DataFrame) -> list[str | Chart | pd.DataFrame]:
-    found = tables["criterion"].set_index("term")
-    trials, se = found.loc["trials_to_criterion"]
-    text = f"{found.loc['share_reached', 'estimate']:.0%} of the simulated bees met the criterion"
-    text += f", after {trials:.1f} ± {se:.1f} choices (mean ± SE)." if se == se else "."
-    text += f" So would {found.loc['share_reached_by_guessing', 'estimate']:.0%} of guessers in the trials allowed."
-    caption = "Training. The left panel is in blocks, and ends where the first bee stops."
-    return [text, Chart("learning", caption, partial(bee_figures.learning, tables["training"], scores))]
-
-
 def _findings(run: Run) -> Iterator[Finding]:
     tables, bee = run.tables, run.settings["bee"]
     yield from notices(run)
@@ -59,7 +37,7 @@ def _findings(run: Run) -> Iterator[Finding]:
         f"{listing((sums['followed'] / sums['choices']).map(percent))} in figure 2's tests.",
         f"These are the {listing(sums.index)} tests. Real bees scored {listing(real.map(percent))}.",
     )
-    holds = _whole_figures(tables["sensitivity"]) > 0.5
+    holds = _share_as_published(tables["sensitivity"]) > 0.5
     both = holds.index[holds.all(axis=1)]
     yield (
         f"Of {len(holds)} variations of the simulated bee, {holds['2'].sum()} give all of figure 2 and "
@@ -67,30 +45,25 @@ def _findings(run: Run) -> Iterator[Finding]:
         f"That is, on most sets of cards. Both figures come out with {'; '.join(both) or 'none of them'}.",
     )
     by_bee = tables["scores"].query("figure != '2b'").groupby(["figure", "subject"])["chance"]
-    if (stuck := ((by_bee.max() < 0.51) & (by_bee.min() > 0.49)).mean()) > 0.1:
+    share_indifferent = ((by_bee.max() < 0.51) & (by_bee.min() > 0.49)).mean()
+    if share_indifferent > 0.1:
         yield (
-            f"{stuck:.0%} of the simulated bees in figure 3 end with no preference in any test.",
+            f"{share_indifferent:.0%} of the simulated bees in figure 3 end with no preference in any test.",
             "Their decision neuron fires alike for both cards, as it does once saturated. The means include them.",
         )
     rho = tables["bands"].set_index("lower_limit")["rho"]
-    yield (
-        "Whether spatial frequency rises with number depends on the band."
-        if rho[0] * rho[2] < 0
-        else "Spatial frequency goes with number in the same way in both bands.",
-        f"Rho is {rho[2]:.2f} from 2 cycles per image, and {rho[0]:.2f} over the whole spectrum.",
-    )
+    if rho[0] * rho[2] < 0:
+        finding = "Whether spatial frequency rises with number depends on the band."
+    else:
+        finding = "Spatial frequency goes with number in the same way in both bands."
+    yield finding, f"Rho is {rho[2]:.2f} from 2 cycles per image, and {rho[0]:.2f} over the whole spectrum."
 
 
-def _whole_figures(sensitivity: pd.DataFrame) -> pd.DataFrame:
+def _share_as_published(sensitivity: pd.DataFrame) -> pd.DataFrame:
     """For each variation, the share of card sets on which all tests of figure 2, and of figure 3, are as published."""
-    keys = ["variation", sensitivity["figure"].str[0], "card_set"]
-    return (
-        sensitivity.groupby(keys, sort=False)["as_published"]
-        .all()
-        .groupby(level=[0, 1], sort=False)
-        .mean()
-        .unstack(sort=False)
-    )
+    figure_number = sensitivity["figure"].str[0]
+    by_card_set = sensitivity.groupby(["variation", figure_number, "card_set"], sort=False)["as_published"].all()
+    return by_card_set.groupby(level=["variation", "figure"], sort=False).mean().unstack(sort=False)
 
 
 def _sections(run: Run) -> Iterator[Section]:
@@ -135,18 +108,17 @@ def _figure_2(tables: Tables) -> Section:
     table = pd.DataFrame(
         {
             "simulated bees": [
-                f"{row.estimate:.2f} ({row.low:.2f} to {row.high:.2f})" if row.se > 0 else "no fit"
-                for row in ours.itertuples()
+                with_interval(row.estimate, row.low, row.high) if row.se > 0 else "no fit" for row in ours.itertuples()
             ],
             "p": ours["p"],
-            "real bees": [f"{row.log_odds:.2f} ({row.low:.2f} to {row.high:.2f})" for row in real.itertuples()],
+            "real bees": [with_interval(row.log_odds, row.low, row.high) for row in real.itertuples()],
         }
     ).join(aicc.round(1).map("{:.1f}".format).replace("nan", "–"))
     noted = where(tables["models"], model="without rule").query("notes != ''").groupby("notes", sort=False)["test"]
     return Section(
         "Figure 2: simulated bees beside real ones",
         [
-            Chart("figure_2", caption, partial(bee_figures.against_real_bees, scores, tables["real_bees"])),
+            Chart("figure_2", caption, partial(figures.figure_2, scores, tables["real_bees"])),
             "Log odds of following the rule, with 95% intervals, from a binomial mixed model with a "
             "random intercept for each bee.",
             titled(table.reset_index()),
@@ -163,9 +135,7 @@ def _figure_3(tables: Tables) -> Section:
     return Section(
         "Figure 3: zero, and numbers beyond training",
         [
-            Chart(
-                "figure_3", caption, partial(bee_figures.panels_of_figure_3, tables["scores"].query("figure != '2b'"))
-            ),
+            Chart("figure_3", caption, partial(figures.figure_3, tables["scores"].query("figure != '2b'"))),
             "Wilcoxon signed-rank tests against 50%.",
             titled(table.rename(columns={"bees": "simulated_bees", "se": "SE"})),
             f"Between the six pairs of 3e, Kruskal–Wallis χ²({distance['df']:.0f}) = {distance['chi2']:.1f}, "
@@ -179,16 +149,17 @@ def _sensitivity(sensitivity: pd.DataFrame) -> Section:
     by_set = named.groupby(["variation", "test", "card_set"], sort=False).agg({"mean": "mean", "as_published": "all"})
     cells = by_set.groupby(level=[0, 1], sort=False).mean().unstack(sort=False)
     sets = sensitivity["card_set"].nunique()
+    card_sets = "1 set" if sets == 1 else f"{sets} sets"
     caption = (
-        f"Each row changes one thing. Cells are means over the rules and {sets} set{'s' * (sets > 1)} of cards. "
+        f"Each row changes one thing. Cells are means over the rules and {card_sets} of cards. "
         "A star marks a test that is significant in the paper's direction on most sets."
     )
-    whole = (_whole_figures(sensitivity) * sets).round().astype(int).add_prefix("figure ")
+    whole = (_share_as_published(sensitivity) * sets).round().astype(int).add_prefix("figure ")
     return Section(
         "How this depends on what the paper leaves open",
         [
             Chart("sensitivity", caption, partial(bee_figures.score_grid, cells["mean"], cells["as_published"] > 0.5)),
-            f"On how many of the {sets} sets of cards every test of a figure is significant in the paper's direction "
+            f"On how many of the {card_sets} of cards every test of a figure is significant in the paper's direction "
             "(Wilcoxon; in figure 3, for each rule). The names are those of --set.",
             titled(whole.reset_index()),
         ],

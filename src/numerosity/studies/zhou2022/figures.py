@@ -37,10 +37,11 @@ def curves(tables: Tables) -> Figure:
     figure, (row,) = panels(1, 2, height=2.5, sharey=True)
     figure.set_figwidth(8.5)
     numbers = _numbers(tables)
-    colours, shift = _colours(figure, numbers, row), int(numbers[0] == 0)
-    own = where(tables["tuning_curves"], condition=MAIN)
-    draw_curves(row[0], own, "selection_scaled", colours)
-    draw_curves(row[1], own.assign(numerosity=np.log2(own["numerosity"] + shift)), "selection_scaled", colours)
+    colours = _colours(figure, numbers, row)
+    shift = 1 if numbers[0] == 0 else 0  # since 0 has no logarithm
+    main = where(tables["tuning_curves"], condition=MAIN)
+    draw_curves(row[0], main, "selection_scaled", colours)
+    draw_curves(row[1], main.assign(numerosity=np.log2(main["numerosity"] + shift)), "selection_scaled", colours)
     ticks = spaced(numbers, 10)
     row[0].set(xlabel="Number", ylabel="Response, from 0 to 1", xticks=ticks)
     row[1].set_xticks(np.log2(ticks + shift), ticks)
@@ -65,11 +66,11 @@ def control_curves(tables: Tables) -> Figure:
 def preferences(tables: Tables, paper: Sequence[Sequence[float]]) -> Figure:
     figure, ((by_number, by_ink),) = panels(1, 2, height=2.4, sharey=True)
     figure.set_figwidth(8.5)
-    own, numbers = where(tables["preferences"], images="same"), _numbers(tables)
-    main = where(own, condition=MAIN).groupby("number")
+    shares, numbers = where(tables["preferences"], images="same"), _numbers(tables)
+    main = where(shares, condition=MAIN).groupby("number")
     share, spread, ink = 100 * main["share"].mean(), 100 * main["share"].std(), main["ink"].mean()
     by_number.bar(numbers, share, yerr=spread, color=BLUE, label="Ours")
-    shuffled = where(own, condition=SHUFFLED).groupby("number")["share"].mean()
+    shuffled = where(shares, condition=SHUFFLED).groupby("number")["share"].mean()
     by_number.plot(100 * shuffled, ":", color="black", label="Shuffled labels")
     for number, value in paper:
         if number in numbers:
@@ -86,9 +87,9 @@ def preferences(tables: Tables, paper: Sequence[Sequence[float]]) -> Figure:
 def fits(tables: Tables) -> Figure:
     figure, ((quality, widths),) = panels(1, 2, height=2.4)
     figure.set_figwidth(8.5)
-    own = where(tables["tuning_fits"], condition=MAIN, images="same")
+    main = where(tables["tuning_fits"], condition=MAIN, images="same")
     for place, (scale, name) in enumerate(_SCALES.items()):
-        scaled = where(own, scale=scale)
+        scaled = where(main, scale=scale)
         runs = scaled.groupby("run")["r_squared"].mean()
         bars = quality.bar(place, runs.mean(), color=SERIES[place])
         quality.bar_label(bars, fmt="%.3f", label_type="center", color="white")
@@ -113,10 +114,12 @@ def distance_and_size(tables: Tables) -> Figure:
         ("Fresh images", MAIN, "kept", RED, "s"),
         ("Same images, shuffled labels", SHUFFLED, "selection_scaled", GREY, "^"),
     ):
-        own = where(tables["tuning_curves"], condition=condition)
-        shown, preferred = own["numerosity"], own["preferred_numerosity"]
-        beside = own[np.abs(numbers.searchsorted(shown) - numbers.searchsorted(preferred)) == 1]
-        by_distance.plot(own.groupby((shown - preferred).abs())[column].mean(), color=colour, marker=marker, label=name)
+        points = where(tables["tuning_curves"], condition=condition)
+        shown, preferred = points["numerosity"], points["preferred_numerosity"]
+        beside = points[np.abs(numbers.searchsorted(shown) - numbers.searchsorted(preferred)) == 1]
+        by_distance.plot(
+            points.groupby((shown - preferred).abs())[column].mean(), color=colour, marker=marker, label=name
+        )
         by_size.plot(beside.groupby("preferred_numerosity")[column].mean(), color=colour, marker=marker)
     by_distance.set(xlabel="Distance from the preferred number", ylabel="Response")
     by_distance.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -131,9 +134,11 @@ def rasters(tables: Tables, neurons: int, duration: int) -> Figure:
     figure.set_figwidth(10)
     for column, number in zip(grid.T, shown, strict=True):
         for axes, layer in zip(column, ("input", "output"), strict=True):
-            own = where(tables["rasters"], number=number, layer=layer)
-            axes.plot(own["ms"], own["neuron"], ".", color="black", markersize=3, markeredgewidth=0, rasterized=True)
-            axes.set(xlim=(0, duration), ylim=(neurons, -1), title=f"{number}: {len(own):,} {layer} spikes")
+            spikes = where(tables["rasters"], number=number, layer=layer)
+            axes.plot(
+                spikes["ms"], spikes["neuron"], ".", color="black", markersize=3, markeredgewidth=0, rasterized=True
+            )
+            axes.set(xlim=(0, duration), ylim=(neurons, -1), title=f"{number}: {len(spikes):,} {layer} spikes")
         column[1].set_xlabel("Time (ms)")
     for axes in grid[:, 0]:
         axes.set_ylabel("Neuron, row by row")
@@ -155,16 +160,16 @@ def maps(tables: Tables, size: int) -> Figure:
 
 
 def sweep(tables: Tables) -> Figure:
-    own = tables["sweep"].assign(kept=lambda table: table["same_preference"] - table["chance_preference"])
-    means = own.groupby(["inhibition", "range_factor"])[list(_SWEEP)].mean()
+    runs = tables["sweep"].assign(kept=lambda table: table["same_preference"] - table["chance_preference"])
+    means = runs.groupby(["inhibition", "range_factor"])[list(_SWEEP)].mean()
     figure, (row,) = panels(1, len(_SWEEP), height=2.1, sharey=True)
     for axes, (column, (title, factor)) in zip(row, _SWEEP.items(), strict=True):
         grid = factor * means[column].unstack()
-        top = 100 if factor == 100 else None
+        is_percent = factor == 100
+        top = 100 if is_percent else None
         axes.imshow(grid.clip(lower=0), cmap="Blues", vmin=0, vmax=top, alpha=0.6, origin="lower", aspect="auto")
         for (y, x), value in np.ndenumerate(grid.to_numpy()):
-            words = "–" if np.isnan(value) else f"{round(value)}" if factor == 100 or value >= 10 else f"{value:.2g}"
-            axes.text(x, y, words, ha="center", va="center", fontsize=8)
+            axes.text(x, y, _cell_text(value, is_percent), ha="center", va="center", fontsize=8)
         axes.set_xticks(range(grid.shape[1]), [f"{value:g}×" for value in grid.columns])
         axes.set_yticks(range(len(grid)), [f"{value:g}" for value in grid.index])
         axes.set(title=title, xlabel="Range")
@@ -172,14 +177,18 @@ def sweep(tables: Tables) -> Figure:
     return figure
 
 
+def _cell_text(value: float, is_percent: bool) -> str:
+    if np.isnan(value):
+        return "–"
+    return f"{round(value)}" if is_percent or value >= 10 else f"{value:.2g}"
+
+
 def learning(tables: Tables) -> Figure:
     figure, (row,) = panels(1, 3, height=2.1)
     figure.set_figwidth(10)
     numbers = _numbers(tables)
     colours = _colours(figure, numbers, row[:2])
-    for axes, (title, condition, colour) in zip(
-        row, (("Before", FIXED, GREY), ("After", AFTER_STDP, RED)), strict=False
-    ):
+    for axes, title, condition, colour in ((row[0], "Before", FIXED, GREY), (row[1], "After", AFTER_STDP, RED)):
         draw_curves(axes, where(tables["tuning_curves"], condition=condition), "scaled", colours)
         axes.set(title=title, xlabel="Number", ylim=(-0.05, 1.05), xticks=spaced(numbers, 10))
         shares = where(tables["preferences"], condition=condition, images="same").groupby("number")["share"].mean()

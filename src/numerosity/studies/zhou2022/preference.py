@@ -26,25 +26,25 @@ from numerosity.studies.zhou2022.conditions import (
 
 
 @dataclass(frozen=True)
-class Samples:
+class TwoSamples:
     """Two samples with no image in common. Each runs through the numbers in order, again and again."""
 
     images: np.ndarray  # (2, images, size, size) uint8
     numbers: np.ndarray
 
     @classmethod
-    def rendered(cls, design: Design, size: int, seed: int) -> "Samples":
+    def rendered(cls, design: Design, size: int, seed: int) -> "TwoSamples":
         images = [build(design, seed, sample, size).render() for sample in ("selection", "held-out")]
         return cls(np.stack(images), np.array(design.numerosities))
 
     @classmethod
-    def drawn(cls, images: np.ndarray, labels: np.ndarray, per_number: int, seed: int) -> "Samples":
+    def drawn(cls, images: np.ndarray, labels: np.ndarray, per_number: int, seed: int) -> "TwoSamples":
         rng, numbers = np.random.default_rng(seed), np.unique(labels)
         picks = [rng.choice(np.flatnonzero(labels == number), (2, per_number), replace=False) for number in numbers]
         return cls(images[np.stack(picks, axis=-1).reshape(2, -1)], numbers)
 
-    def first(self, per_number: int) -> "Samples":
-        return Samples(self.images[:, : per_number * len(self.numbers)], self.numbers)
+    def first(self, per_number: int) -> "TwoSamples":
+        return TwoSamples(self.images[:, : per_number * len(self.numbers)], self.numbers)
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Preference:
 
     settings: SpikingSettings
     seed: int
-    samples: Samples
+    samples: TwoSamples
 
-    def controls(self, equal_area: Samples | None, stdp_images: int) -> Tables:
+    def controls(self, equal_area: TwoSamples | None, stdp_images: int) -> Tables:
         """Without `equal_area` images, ink is held by regression."""
         parts = []
         for condition, (first, second) in self._conditions(equal_area, stdp_images):
@@ -87,12 +87,18 @@ class Preference:
                 parts.append(labelled({"rasters": spikes}, number=self.samples.numbers[place], layer=layer))
         return stacked(parts)
 
-    def _conditions(self, equal_area: Samples | None, stdp_images: int) -> Iterator[tuple[str, list[Responses]]]:
-        rng, network, fixed = np.random.default_rng([self.seed, 1]), self._network(), self._network(connections="fixed")
+    def _conditions(self, equal_area: TwoSamples | None, stdp_images: int) -> Iterator[tuple[str, list[Responses]]]:
+        """Each condition's responses to the two samples."""
+        rng = np.random.default_rng([self.seed, 1])
+        network = self._network()
+        fixed = self._network(connections="fixed")
         main = _respond(network, self.samples)
         yield MAIN, main
-        yield SHUFFLED, [own.shuffled(rng) for own in main]
-        yield EQUAL_INK, _respond(network, equal_area) if equal_area else [own.at_equal_ink() for own in main]
+        yield SHUFFLED, [sample.shuffled(rng) for sample in main]
+        if equal_area:
+            yield EQUAL_INK, _respond(network, equal_area)
+        else:
+            yield EQUAL_INK, [sample.at_equal_ink() for sample in main]
         yield NO_INHIBITION, _respond(self._network(inhibition=0.0), self.samples)
         yield FIXED, _respond(fixed, self.samples)
         if stdp_images:
@@ -100,7 +106,8 @@ class Preference:
             seen = self.samples.images[0]
             order = rng.permutation(np.arange(stdp_images) % len(seen))
             advance("Learning by STDP", 0)
-            learner = fixed.after_stdp(seen[order], 2 * len(seen) + np.arange(stdp_images))
+            showings = 2 * len(seen) + np.arange(stdp_images)  # numbered on from those of the two samples
+            learner = fixed.after_stdp(seen[order], showings)
             advance("Learning by STDP", stdp_images)
             yield AFTER_STDP, _respond(learner, self.samples)
 
@@ -111,11 +118,12 @@ class Preference:
         return describe_preferences(first, second, self.samples.numbers, np.random.default_rng([self.seed, 2]))
 
 
-def _respond(network: SpikingNetwork, samples: Samples) -> list[Responses]:
+def _respond(network: SpikingNetwork, samples: TwoSamples) -> list[Responses]:
     responses = []
     for sample, images in enumerate(samples.images):
         places = np.arange(len(images))
-        rates = network.record(images, sample * len(images) + places)["output"].astype(float)
-        responses.append(Responses(rates, places % len(samples.numbers), images.sum(axis=(1, 2)) / 255))
+        showings = sample * len(images) + places  # a showing's number decides its random impulses
+        rates = network.record(images, showings)["output"].astype(float)
+        responses.append(Responses(rates, labels=places % len(samples.numbers), ink=images.sum(axis=(1, 2)) / 255))
         advance("Showing images", len(images))
     return responses

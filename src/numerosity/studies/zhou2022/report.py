@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from numerosity.report.notices import claims_section
+from numerosity.report.notices import claims_section, notices
 from numerosity.report.page import Chart, Finding, Page, Section, listing, percent, sentence, titled
 from numerosity.report.stimuli.figures import contact_sheet
 from numerosity.results.run import Run
@@ -33,22 +33,22 @@ def page(run: Run) -> Page:
         f"seed {settings['seed']}",
     ]
     sections = [_claims(run), _survival(run.tables)]
+    answer = [*notices(run), *_changes_to_network(run)]
     for kind, tables in kinds.items():
+        answer += _findings(kind, tables)
         sections += [_as_published(run, kind, tables), _controls(kind, tables, settings["network"]["size"])]
     return Page(
         title="Replication of zhou2022",
         subtitle=" · ".join(facts),
-        answer=[*_caveats(run), *(finding for kind, own in kinds.items() for finding in _findings(kind, own))],
+        answer=answer,
         sections=[*sections, Section("Methods", [_methods(run)])],
     )
 
 
-def _caveats(run: Run) -> Iterator[Finding]:
-    settings = run.settings
-    if settings["scale"] == "smoke":
-        yield "This is a smoke test, not an answer.", "It shows too few images. Use --scale cpu."
-    if changed := [f"{name} = {settings['network'][name]}" for name in settings["changed"]]:
-        yield "This is not the paper's network.", f"It has {listing(changed)}."
+def _changes_to_network(run: Run) -> Iterator[Finding]:
+    changes = [f"{name} = {run.settings['network'][name]}" for name in run.settings["changed"]]
+    if changes:
+        yield "This is not the paper's network.", f"It has {listing(changes)}."
 
 
 def _means(tables: Tables) -> pd.DataFrame:
@@ -63,11 +63,13 @@ def _findings(kind: str, tables: Tables) -> Iterator[Finding]:
     if not main["active_share"]:
         yield f"No output neuron fired for the {kind}.", "Raise duration or weight_mean, or lower threshold."
         return
-    survivors = [_short(claim) for claim in where(outcomes, survives="yes")["claim"]]
-    tested, held = (outcomes["survives"] != "not run").sum(), outcomes["survives"].isin(["yes", "no"]).sum()
+    survivors = [_without_unit(claim).partition(": ")[2] for claim in where(outcomes, survives="yes")["claim"]]
+    tested = (outcomes["survives"] != "not run").sum()
+    held = outcomes["survives"].isin(["yes", "no"]).sum()
+    verb = "survive" if len(survivors) > 1 else "survives"
     yield (
         f"{sentence(kind)}: {held} of {tested} claims hold by the paper's method, and "
-        f"{len(survivors) or 'none'} of those {'survive' if len(survivors) > 1 else 'survives'} the controls.",
+        f"{len(survivors) or 'none'} of those {verb} the controls.",
         f"Surviving: {'; '.join(survivors)}." if survivors else "“Which claims survive” gives the reasons.",
     )
     peaks = where(tables["controls"], condition=MAIN, images="held-out")["status"].iloc[0]
@@ -95,8 +97,8 @@ def _kept(row: pd.Series) -> str:
     return f"{percent(row['same_preference'])} of cases (chance {percent(row['chance_preference'])})"
 
 
-def _short(claim: str) -> str:
-    return claim.partition(": ")[2].rpartition(" (")[0]
+def _without_unit(claim: str) -> str:
+    return claim.rpartition(" (")[0]
 
 
 def _claims(run: Run) -> Section:
@@ -113,10 +115,8 @@ def _survival(tables: Tables) -> Section:
     fresh = where(controls, images="held-out").pivot(columns="condition", values="status")
     statuses = fresh[controls["condition"].unique()].reindex(held.index)
     statuses.insert(0, "same images, shuffled", where(controls, condition=SHUFFLED, images="same")["status"])
-    verdicts, statuses = (
-        titled(own.rename(index=lambda claim: claim.rpartition(" (")[0]).reset_index())
-        for own in (held[["survives", "reason"]], statuses)
-    )
+    verdicts = titled(held[["survives", "reason"]].rename(index=_without_unit).reset_index())
+    statuses = titled(statuses.rename(index=_without_unit).reset_index())
     return Section(
         "Which claims survive",
         [
@@ -133,29 +133,29 @@ def _survival(tables: Tables) -> Section:
 
 
 def _as_published(run: Run, kind: str, tables: Tables) -> Section:
-    settings, network, number = run.settings, run.settings["network"], 2 if kind == "dots" else 3
-    source = (
-        "The paper's dots, and the control with the same total area at every number."
-        if kind == "dots"
-        else f"Images from {settings['digits']['source']}, as the network saw them."
-    )
+    settings, network = run.settings, run.settings["network"]
+    if kind == "dots":
+        figure, fit_panels, curves_name = 2, "2D and E", "tuning_curves"
+        source = "The paper's dots, and the control with the same total area at every number."
+    else:
+        figure, fit_panels, curves_name = 3, "3D, and the widths", "tuning_curves_digits"
+        source = f"Images from {settings['digits']['source']}, as the network saw them."
     charts = [
         (f"stimuli_{kind}", source, partial(contact_sheet, tables["samples"], run.pictures)),
         (
-            "tuning_curves" if kind == "dots" else "tuning_curves_digits",
-            f"The paper's figure {number}A and B: mean curves of the neurons with each preference, on the images that "
+            curves_name,
+            f"The paper's figure {figure}A and B: mean curves of the neurons with each preference, on the images that "
             "chose those preferences. Any noise gives such curves a peak, so compare them with the controls below.",
             partial(figures.curves, tables),
         ),
         (
             f"preferences_{kind}",
-            f"Left: the paper's figure {number}C, with the SD over runs. Right: the same shares against ink.",
+            f"Left: the paper's figure {figure}C, with the SD over runs. Right: the same shares against ink.",
             partial(figures.preferences, tables, settings["study"]["shares"][kind]),
         ),
         (
             f"fits_{kind}",
-            f"The paper's figure {'2D and E' if kind == 'dots' else '3D, and the widths'}: Gaussian fits to the curves "
-            "on four scales. Each dot is a run.",
+            f"The paper's figure {fit_panels}: Gaussian fits to the curves on four scales. Each dot is a run.",
             partial(figures.fits, tables),
         ),
         (
@@ -175,20 +175,17 @@ def _as_published(run: Run, kind: str, tables: Tables) -> Section:
 
 def _controls(kind: str, tables: Tables, size: int) -> Section:
     means = _means(tables)
-    table = pd.DataFrame(
-        {"Rate (Hz)": means["rate"]}
-        | {title: means[column].map(percent) for column, title in _SHARES.items()}
-        | {
-            title: means[column].map("{:.2f}".format).replace("nan", "–")
-            for column, title in (("split_half", "Split-half r"), ("own_split_half", "Own part's r"))
-        }
-        | {"Readout": means["from_units"].map(percent), "From total rate": means["from_total"].map(percent)}
-    )
-    ink = (
-        "Equal ink shows dots with the same total area, whose edge length and spread still grow with number."
-        if kind == "dots"
-        else "Equal ink takes from each neuron's response what the image's ink predicts within a label."
-    )
+    table = pd.DataFrame({"Rate (Hz)": means["rate"]})
+    for column, title in _SHARES.items():
+        table[title] = means[column].map(percent)
+    for column, title in (("split_half", "Split-half r"), ("own_split_half", "Own part's r")):
+        table[title] = means[column].map("{:.2f}".format).replace("nan", "–")
+    table["Readout"] = means["from_units"].map(percent)
+    table["From total rate"] = means["from_total"].map(percent)
+    if kind == "dots":
+        ink = "Equal ink shows dots with the same total area, whose edge length and spread still grow with number."
+    else:
+        ink = "Equal ink takes from each neuron's response what the image's ink predicts within a label."
     parts: list[str | Chart | pd.DataFrame] = [
         Chart(
             f"control_curves_{kind}",

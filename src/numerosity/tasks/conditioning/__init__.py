@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from numerosity.analysis.choices.learning import Criterion, criterion_summary, trials_to_criterion
-from numerosity.analysis.confounds import sides_by_side
+from numerosity.analysis.choices.learning import Criterion
 from numerosity.observers.bee import Bees, BeeSettings
 
 RULES = ("more", "less")
 MOST_CHOICES = 1_000_000
+# The presets that draw the cards of MaBouDi et al. (2021), and those of each of its control tests.
+PAPER_CARDS = "maboudi2021"
+CONTROLS = {"equal/incongruent": "maboudi2021-equal", "incongruent/opposite": "maboudi2021-opposite"}
 
 
 class Conditioning(BeeSettings):
@@ -38,7 +40,7 @@ class Conditioning(BeeSettings):
         return self
 
     @property
-    def until(self) -> Criterion:
+    def stopping_rule(self) -> Criterion:
         return Criterion(share=self.criterion, window=self.window, least=self.least_trials)
 
 
@@ -51,7 +53,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Answers:
+class TestChoices:
     """One test, as (bees, choices)."""
 
     asked_for: np.ndarray  # the card that the rule asks for
@@ -69,7 +71,7 @@ class Answers:
 class Conditioned:
     correct: np.ndarray  # (bees, trials) in training, and NaN once a bee's training has ended
     trials_to_criterion: np.ndarray  # NaN where it was never met
-    tests: dict[str, Answers]
+    tests: dict[str, TestChoices]
 
 
 def condition(
@@ -79,87 +81,36 @@ def condition(
     cue = np.nan_to_num(cards[settings.cue].to_numpy(dtype=float))
     bees = Bees(settings.bees, settings.cue_max or cue.max(), settings, random)
 
-    def shown(lists: Sequence[np.ndarray], trials: int, evenly: bool) -> tuple[np.ndarray, np.ndarray]:
-        pairs = np.empty((settings.bees, trials, 2), dtype=int)
-        for version, own in enumerate(lists):
-            theirs = pairs[version :: len(lists)]
-            size = theirs.shape[:2]
-            theirs[:] = own[
-                np.resize(random.permutation(len(own)), size) if evenly else random.integers(len(own), size=size)
-            ]
-        return (pairs[..., 1], pairs[..., 0]) if rule == "more" else (pairs[..., 0], pairs[..., 1])
+    def draw_cards(pairs_by_version: Sequence[np.ndarray], trials: int, evenly: bool) -> tuple[np.ndarray, np.ndarray]:
+        """For each bee and trial, the card that the rule asks for, and the other."""
+        drawn = np.empty((settings.bees, trials, 2), dtype=int)
+        for version, pairs in enumerate(pairs_by_version):
+            its_bees = slice(version, None, len(pairs_by_version))
+            shape = drawn[its_bees].shape[:2]
+            if evenly:
+                rows = np.resize(random.permutation(len(pairs)), shape)
+            else:
+                rows = random.integers(len(pairs), size=shape)
+            drawn[its_bees] = pairs[rows]
+        first, second = drawn[..., 0], drawn[..., 1]
+        return (second, first) if rule == "more" else (first, second)
 
-    def lessons(trials: int) -> tuple[np.ndarray, np.ndarray]:
-        rewarded, punished = shown([version.training for version in versions], trials, evenly=False)
+    def training_cues(trials: int) -> tuple[np.ndarray, np.ndarray]:
+        rewarded, punished = draw_cards([version.training for version in versions], trials, evenly=False)
         return cue[rewarded], cue[punished]
 
-    def ends(correct: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(settings.until.first_met(correct), nan=settings.most_trials).astype(int)
+    def last_trials(correct: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(settings.stopping_rule.first_met(correct), nan=settings.most_trials).astype(int)
 
-    correct = bees.learn(*lessons(settings.most_trials), ends)
-    tests: dict[str, Answers] = {}
+    correct = bees.learn(*training_cues(settings.most_trials), last_trials)
+    tests: dict[str, TestChoices] = {}
     for name in versions[0].tests:
-        if tests:
-            bees.learn(*lessons(settings.refreshers))
-        asked_for, other = shown([version.tests[name] for version in versions], settings.test_choices, evenly=True)
+        if tests:  # refreshers come between tests, and not before the first
+            bees.learn(*training_cues(settings.refreshers))
+        test_pairs = [version.tests[name] for version in versions]
+        asked_for, other = draw_cards(test_pairs, settings.test_choices, evenly=True)
         chance = bees.preference(cue[asked_for], cue[other])
-        tests[name] = Answers(asked_for, other, chance, random.random(chance.shape) < chance)
-    met = settings.until.first_met(correct)
-    return Conditioned(np.where(np.arange(settings.most_trials) >= met[:, None], np.nan, correct), met, tests)
-
-
-def bee_names(rule: str, number: int) -> np.ndarray:
-    """Wherever a table travels, its subjects say that they are not real."""
-    return np.array([f"simulated-{rule}-{bee:0{len(str(number))}}" for bee in range(1, number + 1)], dtype=object)
-
-
-def training_table(found: Conditioned, rule: str) -> pd.DataFrame:
-    """A row for each choice in training."""
-    bee, trial = np.nonzero(~np.isnan(found.correct))
-    subjects = bee_names(rule, len(found.correct))[bee]
-    return pd.DataFrame(
-        {"subject": subjects, "rule": rule, "trial": trial + 1, "correct": found.correct[bee, trial].astype(int)}
-    )
-
-
-def criterion_table(training: pd.DataFrame, settings: Conditioning) -> pd.DataFrame:
-    """How soon the bees met the criterion, and how many guessers would have in all the trials allowed."""
-    subjects = trials_to_criterion(training, settings.until)
-    return criterion_summary(subjects.assign(trials=settings.most_trials), settings.until)
-
-
-def score_table(found: Conditioned, rule: str) -> pd.DataFrame:
-    """A row for each bee and test: how often it `followed` the rule, and its mean chance of doing so."""
-    subjects = bee_names(rule, len(found.correct))
-    parts = [
-        pd.DataFrame(
-            {"subject": subjects, "rule": rule, "test": name, "trials_to_criterion": found.trials_to_criterion}
-            | {
-                "followed": own.followed.sum(axis=1),
-                "choices": own.followed.shape[1],
-                "chance": own.mean_chance,
-            }
-        )
-        for name, own in found.tests.items()
-    ]
-    return pd.concat(parts, ignore_index=True)
-
-
-def trial_table(found: Conditioned, rule: str, cards: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """The tests as a comparison table. `correct` is by the rule, and is empty where the counts are equal."""
-    parts = []
-    for name, own in found.tests.items():
-        asked_for, other, followed = own.asked_for.ravel(), own.other.ravel(), own.followed.ravel()
-        on_b = random.random(len(followed)) < 0.5
-        sides = sides_by_side(
-            cards.iloc[np.where(on_b, other, asked_for)], cards.iloc[np.where(on_b, asked_for, other)]
-        )
-        choices = {
-            "subject": np.repeat(bee_names(rule, len(own.followed)), own.followed.shape[1]),
-            "rule": rule,
-            "test": name,
-            "choice": np.where(followed == on_b, "b", "a"),
-            "correct": np.where(sides["count_a"] == sides["count_b"], np.nan, followed),
-        }
-        parts.append(pd.DataFrame(choices).join(sides))
-    return pd.concat(parts, ignore_index=True)
+        tests[name] = TestChoices(asked_for, other, chance, followed=random.random(chance.shape) < chance)
+    met_at = settings.stopping_rule.first_met(correct)
+    has_ended = np.arange(settings.most_trials) >= met_at[:, None]
+    return Conditioned(np.where(has_ended, np.nan, correct), met_at, tests)
