@@ -68,7 +68,9 @@ def compare(label, size, options, seed=0):
             plain(trials, training.learning_rate)
         learner.learn(lesson, validation)
         with torch.no_grad():
-            said = torch.cat([plain.model.eval()(own).argmax(1) for own in encoder.inputs(validation.images).split(50)])
+            said = torch.cat(
+                [plain.model.eval()(batch).argmax(1) for batch in encoder.inputs(validation.images).split(50)]
+            )
         errors = (said.cpu().numpy() != validation.answers).mean(), learner.history[-1]["validation_error"]
         return f"plain {errors[0]:.1%}, ours {errors[1]:.1%}"
     theirs = milliseconds(plain, training, device, options.seconds)

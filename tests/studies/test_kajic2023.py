@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from numerosity.analysis.choices.transfer import ALL_OR_NONE, FLAT, INVERTED, S_SHAPED
-from numerosity.studies.kajic2023 import paper as kajic2023
+from numerosity.studies.kajic2023 import claims as kajic2023
 
 CIRCUMFERENCE, HARDEST = "constant-circumference", "constant-circumference-contour"
 TYPES = ["vary-size", "constant-size", "constant-area", "constant-area-contour", CIRCUMFERENCE, HARDEST]
@@ -63,8 +63,8 @@ def statuses(tables):
 
 @pytest.mark.parametrize(("agrees", "status"), [(True, "holds"), (False, "differs")])
 def test_every_rule_in_both_directions(agrees, status):
-    found = statuses(tables(agrees))
-    assert len(found) == 20 and found[found != status].to_dict() == {}
+    by_claim = statuses(tables(agrees))
+    assert len(by_claim) == 20 and by_claim[by_claim != status].to_dict() == {}
 
 
 def test_tukeys_claim_leaves_out_the_pairs_that_straddle_four():

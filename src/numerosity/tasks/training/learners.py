@@ -1,4 +1,4 @@
-"""Make a job's observer trainable: a network under a new head, a fixed observer under a readout, or a user's learner."""
+"""Make a job's observer trainable: a network under a new head, a fixed observer under a readout, or a learner."""
 
 import copy
 from collections.abc import Mapping

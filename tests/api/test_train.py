@@ -64,33 +64,41 @@ def test_a_network_that_cannot_learn_its_set_is_marked(ink_run):
     assert "These did not converge" in ink_run._repr_html_()
 
 
-def test_the_replication_writes_claims_and_a_report(tmp_path, browser_page):
-    result = numerosity.replicate("kajic2023", out=tmp_path / "run", **QUICK)
+@pytest.fixture(scope="module")
+def replication(tmp_path_factory):
+    return numerosity.replicate("kajic2023", out=tmp_path_factory.mktemp("kajic2023"), **QUICK)
+
+
+def test_the_replications_claims_and_errors_follow_from_its_trials(replication):
+    result = replication
     status = result.claims.set_index("claim")["status"]
     assert status["Swin-T's anchor error over the six types (per cent)"] == "not run"
     assert status["MLP's anchor error over the six types (per cent)"] in ("holds", "differs")
     assert len(result.tukey) == 6 * 19 and len(result.transfer) == 12 * 6
     assert not result.transfer.query("trained_on == 'all but vary-size' and tested_on == 'vary-size'")["seen"].item()
-    trials = pd.read_csv(tmp_path / "run" / "trials.csv").query("trained_on == tested_on and answer == answer")
+    trials = pd.read_csv(result.folder / "trials.csv").query("trained_on == tested_on and answer == answer")
     errors = 100 * (trials["choice"] != trials["answer"]).groupby(trials["trained_on"], sort=False).mean()
     assert errors.tolist() == pytest.approx(result.table_1["error"].tolist())
-    browser_page.goto((tmp_path / "run" / "report.html").as_uri())
-    assert browser_page.locator("figure").count() == len(result.figures) >= 7 and not browser_page.problems
-    assert numerosity.load(tmp_path / "run").plot().axes
+    assert numerosity.load(result.folder).plot().axes
+
+
+def test_the_replications_report_shows_every_figure(replication, browser_page):
+    browser_page.goto((replication.folder / "report.html").as_uri())
+    assert browser_page.locator("figure").count() == len(replication.figures) >= 7 and not browser_page.problems
 
 
 def test_each_model_is_a_quarter_of_the_papers_480_jobs_and_a_dry_run_writes_nothing(tmp_path):
-    found = numerosity.replicate(
+    dry_run = numerosity.replicate(
         "kajic2023", scale="paper", model="mlp", size=48, dry_run=True, out=tmp_path / "no", progress=False
     )
-    assert found.jobs == 480 // 4 and found.seconds > 0 and "120 jobs" in repr(found)
+    assert dry_run.jobs == 480 // 4 and dry_run.seconds > 0 and "120 jobs" in repr(dry_run)
     assert not (tmp_path / "no").exists()
 
 
 def test_the_preset_trains_on_none_of_the_sets_that_it_is_tested_on():
     result = numerosity.train("mlp", preset="transfer", **QUICK)
     assert len(result.transfer) == 6 and not result.transfer["seen"].any()
-    assert all(len(own["shape"]) > 1 for own in result.run.settings["on"].values())
+    assert all(len(design["shape"]) > 1 for design in result.run.settings["on"].values())
 
 
 def test_a_grid_is_decided_on_validation_images_and_anchors_stand_side_by_side():
