@@ -9,11 +9,11 @@ import sys
 import pandas as pd
 
 import numerosity
-from numerosity.observers import ideal as simple
+from numerosity.observers import ideal
 from numerosity.results.cues import MEASURED_COLUMNS
 
 MODELS = ["counter", *(f"cue:{cue}" for cue in MEASURED_COLUMNS[1:]), "cue:joint", "pixels"]
-measure, measured = simple.cues_in, {}
+measure, measured = ideal.cues_in, {}
 
 
 def measure_once(images):
@@ -25,7 +25,7 @@ def measure_once(images):
 
 
 if __name__ == "__main__":
-    simple.cues_in = measure_once
+    ideal.cues_in = measure_once
     rows = []
     for seed in range(int(sys.argv[1]) if sys.argv[1:] else 20):
         measured.clear()
@@ -34,5 +34,5 @@ if __name__ == "__main__":
             rows.append((model, verdict))
         print(seed, [row for row in rows[-len(MODELS) :] if row[1] == "number"], file=sys.stderr, flush=True)
     table = pd.DataFrame(rows, columns=["observer", "verdict"])
-    for model, own in table.groupby("observer", sort=False):
-        print(f"{model}: " + ", ".join(f"{name} {count}" for name, count in own["verdict"].value_counts().items()))
+    for model, runs in table.groupby("observer", sort=False):
+        print(f"{model}: " + ", ".join(f"{name} {count}" for name, count in runs["verdict"].value_counts().items()))

@@ -28,23 +28,24 @@ def usual_script(name: str, samples: list[np.ndarray]) -> dict[str, np.ndarray]:
     model = timm.create_model(name, pretrained=True).eval()
     mean, std = (torch.tensor(model.pretrained_cfg[key])[:, None, None] for key in ("mean", "std"))
     kept: dict[str, list[np.ndarray]] = {layer: [] for layer in LAYERS}
-    for layer, own in kept.items():
+    for layer, batches in kept.items():
         model.get_submodule(layer).register_forward_hook(
-            lambda _, __, out, own=own: own.append(out.flatten(1).numpy().copy())
+            lambda _, __, out, batches=batches: batches.append(out.flatten(1).numpy().copy())
         )
     preferences: dict[str, np.ndarray] = {}
     for images in samples:
         with torch.no_grad():
             for batch in torch.from_numpy(images).split(32):
                 model((batch[:, None] / 255 - mean) / std)
-        for layer, own in kept.items():
+        for layer, batches in kept.items():
             blocks = (
-                np.concatenate([part[:, at : at + 8192] for part in own]) for at in range(0, own[0].shape[1], 8192)
+                np.concatenate([part[:, at : at + 8192] for part in batches])
+                for at in range(0, batches[0].shape[1], 8192)
             )
             preferences.setdefault(
                 layer, np.concatenate([two_way(block.reshape(-1, 3, 16, block.shape[1])) for block in blocks])
             )
-            own.clear()
+            batches.clear()
     return preferences
 
 
@@ -56,8 +57,8 @@ def two_way(responses: np.ndarray) -> np.ndarray:
     error = responses.var(axis=0, ddof=1).mean(axis=(0, 1))
     with np.errstate(all="ignore"):
         p = [
-            stats.f.sf(repeats * own / df / error, df, 48 * (repeats - 1))
-            for own, df in zip(squares, (15, 2, 30), strict=True)
+            stats.f.sf(repeats * square / df / error, df, 48 * (repeats - 1))
+            for square, df in zip(squares, (15, 2, 30), strict=True)
         ]
     return np.where((p[0] < 0.01) & (p[1] > 0.01) & (p[2] > 0.01), number.argmax(axis=0), -1)
 
@@ -98,12 +99,11 @@ def compare(name: str) -> None:
         (preferences[layer][units["unit"]], units["preferred_numerosity"].to_numpy() // 2)
         for layer, units in result.units.groupby("layer")
     ]
-    theirs, own = np.concatenate(pairs, axis=1)
-    share = np.mean(np.concatenate([*preferences.values()]) >= 0), len(own) / result.layers["units"].sum()
+    theirs, our_preferences = np.concatenate(pairs, axis=1)
+    share = np.mean(np.concatenate([*preferences.values()]) >= 0), len(our_preferences) / result.layers["units"].sum()
     print(f"{name}, {96 * SMALL:,} images: {small:.1f} s; usual script {usual:.1f} s; {usual / small:.2f}x")
-    print(
-        f"same preference {np.mean((theirs == own)[theirs >= 0]):.1%}; selective {share[1]:.2%} against {share[0]:.2%}"
-    )
+    agreement = np.mean((theirs == our_preferences)[theirs >= 0])
+    print(f"same preference {agreement:.1%}; selective {share[1]:.2%} against {share[0]:.2%}")
     large, bare = ours(LARGE)[1], [96 * LARGE / bare_rate(name, like_ours) for like_ours in (True, False)]
     print(f"  {96 * LARGE:,} images: {large:.1f} s; bare pass {bare[0]:.1f} s ({large / bare[0]:.2f}x), ", end="")
     print(f"all in bfloat16 {bare[1]:.1f} s ({large / bare[1]:.2f}x)")

@@ -1,3 +1,4 @@
+import inspect
 import json
 from collections import OrderedDict
 
@@ -7,6 +8,11 @@ import torch
 from torch import nn
 
 import numerosity
+from numerosity.api.probe import ObserverSettings, ProbeResult
+from numerosity.observers.bee import BeeSettings
+from numerosity.observers.ideal import IdealSettings
+from numerosity.observers.registry import VlmSettings
+from numerosity.observers.spiking import SpikingSettings
 from numerosity.results.claims import claims_table
 from numerosity.studies import zhou2021
 from numerosity.tasks.connectedness import Connectedness
@@ -41,6 +47,16 @@ def test_the_run_folder_has_the_public_files(result):
     assert {path.name for path in (result.folder / "figures").iterdir()} == expected
 
 
+def test_the_result_declares_its_tables(result):
+    assert result.tables.keys() == ProbeResult.__annotations__.keys() - {"comparison"}
+
+
+def test_the_typed_settings_are_those_of_the_built_in_observers():
+    classes = (IdealSettings, VlmSettings, SpikingSettings, BeeSettings)
+    settings = {name for settings_class in classes for name in settings_class.model_fields}
+    assert ObserverSettings.__annotations__.keys() == settings - inspect.signature(numerosity.probe).parameters.keys()
+
+
 def test_a_saved_run_opens_whole_and_saves_again(result, tmp_path):
     again = numerosity.load(result.folder)
     assert again.tables.keys() == result.tables.keys()
@@ -62,6 +78,9 @@ def test_the_report_works_offline_and_names_stay_text(result, browser_page):
     assert MARKUP in text
     assert "two-way ANOVA on 8 images" in text
     assert browser_page.problems == []
+
+
+def test_a_layers_name_is_no_formula_in_a_spreadsheet(result):
     assert pd.read_csv(result.folder / "layers.csv")["layer"][0] == "'" + MARKUP
 
 

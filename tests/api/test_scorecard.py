@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import numerosity
 from numerosity import InputError
-from numerosity.tasks.scorecard import stimuli as families
+from numerosity.tasks.scorecard import stimuli
 
 QUICK = {"scale": "smoke", "progress": False}
 
@@ -29,12 +29,10 @@ def careful_reader(image, prompt):
 
 @pytest.mark.parametrize("size", [64, 224])
 def test_every_family_shows_its_stated_count_at_any_size(size):
-    for shown in (families.singles(15, 0), families.pairs(48, 0)):
+    for shown in (stimuli.singles(15, 0), stimuli.pairs(48, 0)):
         assert [count(image) for image in shown.render(np.arange(len(shown)), size)] == shown.counts.tolist()
-        assert all(not shown.strangers_to(name)[shown.family == name].any() for name in families.FAMILIES[1:])
-    assert (
-        families.pairs(48, 0).is_pointed.reshape(-1, 2).any(axis=1)[families.pairs(48, 0).family[::2] == "shape"].all()
-    )
+        assert all(not shown.training_mask(name)[shown.family == name].any() for name in stimuli.FAMILIES[1:])
+    assert stimuli.pairs(48, 0).is_pointed.reshape(-1, 2).any(axis=1)[stimuli.pairs(48, 0).family[::2] == "shape"].all()
 
 
 @pytest.fixture(scope="module")
@@ -60,15 +58,19 @@ def test_number_needs_transfer_beyond_the_cues(known):
     assert scorecard_tables({"trials": as_good}, ((), ()), 0)["scorecard"]["verdict"].iloc[0] == "not identifiable"
 
 
-def test_compare_sorts_in_the_browser_and_refuses_other_stimuli(known, tmp_path, browser_page):
-    result = numerosity.compare(*known.values(), out=tmp_path / "all")
-    assert result.comparison["subject"].tolist() == ["counter", "cues", "cue:area", "cue:joint"]
+def test_a_comparison_sorts_in_the_browser(known, tmp_path, browser_page):
+    numerosity.compare(*known.values(), out=tmp_path / "all")
     browser_page.goto((tmp_path / "all" / "report.html").as_uri())
     for first_is_best in (True, False):
         browser_page.get_by_role("button", name="Pairs right").click()
         scores = [float(cell) for cell in browser_page.locator("tbody tr td:nth-child(4)").all_inner_texts()]
         assert scores == sorted(scores, reverse=first_is_best) and len(set(scores)) > 2
     assert not browser_page.problems
+
+
+def test_compare_has_a_row_for_each_observer_and_refuses_other_stimuli(known):
+    result = numerosity.compare(*known.values(), progress=False)
+    assert result.comparison["subject"].tolist() == ["counter", "cues", "cue:area", "cue:joint"]
     with pytest.raises(InputError, match=r"differ in their scale \(cpu and smoke\)"):
         numerosity.compare(known["counter"], numerosity.probe("bee", **QUICK))
     with pytest.raises(InputError, match="no scores"):
@@ -92,7 +94,7 @@ def test_a_function_is_asked_in_words_and_its_answers_are_cached(tmp_path):
     assert len(calls) == asked
     with pytest.raises(InputError, match="holds another run"):
         numerosity.probe(reader, out=tmp_path / "run", **QUICK)
-    with pytest.raises(InputError, match="cannot sit tuning"):
+    with pytest.raises(InputError, match="cannot take tuning"):
         numerosity.probe(reader, tasks="tuning", **QUICK)
 
 

@@ -86,9 +86,9 @@ def test_a_new_result_is_not_saved_as_the_old_one(monkeypatch):
 
 def test_a_stopped_function_resumes_only_when_its_user_vouches_for_it(monkeypatch):
     monkeypatch.setenv("FAIL_AT", "11")
-    with pytest.raises(InputError, match="service is down"):
+    with pytest.raises(InputError, match=r"service is down.*--resume"):
         ask(out="run")
-    with pytest.raises(InputError, match="resume=true"):
+    with pytest.raises(InputError, match="add --resume"):
         ask(out="run")
     resumed = ask(out="run", resume=True)
     in_two_parts = requests()

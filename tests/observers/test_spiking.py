@@ -91,7 +91,7 @@ def test_a_grid_too_large_to_hold_its_weights_gives_the_same_spikes(connections,
 
 
 def test_it_can_sit_the_shared_tuning_task():
-    tuning = Tuning(2, shuffled=False).run(network(size=96, duration=60), 0)["tuning"].set_index("layer")
+    tuning = Tuning(2, shuffled=False).run(network(size=96, duration=60), 0, {})["tuning"].set_index("layer")
     assert tuning["units"].to_dict() == {"input": 96**2, "output": 96**2}
     assert tuning.loc["output", "silent_share"] < 1
 

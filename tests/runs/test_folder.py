@@ -79,14 +79,14 @@ def test_a_file_that_appears_during_a_run_is_kept(tmp_path):
 
 def test_saved_steps_serve_only_the_same_run(tmp_path):
     with pytest.raises(KeyboardInterrupt), run_folder(tmp_path, "probe", {"seed": 0}) as folder:
-        folder.save_step("first", TABLES)
+        folder.save_part("first", Run("step", {}, TABLES))
         raise KeyboardInterrupt
     with pytest.raises(InputError, match="no finished run"):
         read_run(tmp_path)
     with pytest.raises(InputError, match="unfinished run with other settings"):
         finish(tmp_path, seed=1)
     with run_folder(tmp_path, "probe", {"seed": 0}) as folder:
-        pd.testing.assert_frame_equal(folder.saved_step("first")["layers"], TABLES["layers"])
+        pd.testing.assert_frame_equal(folder.saved_part("first").tables["layers"], TABLES["layers"])
     finish(tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {"layers.csv", "summary.json", "run.json"}
 

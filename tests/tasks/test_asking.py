@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from numerosity.observers.language.cache import Answers
+from numerosity.observers.language.cache import CachedAsker
 from numerosity.observers.language.number_reading import number_in
 from numerosity.observers.language.replies import CUT_SHORT
 from numerosity.observers.language.side_reading import side_in
@@ -92,11 +92,11 @@ def test_an_answer_cached_by_an_earlier_release_is_not_reused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "cache")) as database, database:
         database.execute("CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT)")
         database.execute("INSERT INTO answers VALUES (?, ?)", (key, "<think>I start with the left"))
-    assert Answers(lambda image, prompt: "right", 8, "model", tmp_path / "cache").ask(IMAGE, "prompt") == "right"
+    assert CachedAsker(lambda image, prompt: "right", 8, "model", tmp_path / "cache").ask(IMAGE, "prompt") == "right"
 
 
 @pytest.mark.parametrize("failure", ["ERROR: HTTP Error 429", None, OSError(7), {"error": {"code": 500}}])
 def test_a_failure_is_unread_and_is_asked_again(tmp_path, failure):
     replies = iter([failure, "4", "5"])
-    observer = Answers(lambda image, prompt: next(replies), 8, "model", tmp_path / "cache")
+    observer = CachedAsker(lambda image, prompt: next(replies), 8, "model", tmp_path / "cache")
     assert [read("number", observer.ask(IMAGE, "prompt")) for _ in range(3)] == [None, 4, 4]

@@ -9,7 +9,7 @@ from numerosity.observers.protocol import Layer
 from numerosity.results.tables import labelled, stacked, where
 from numerosity.tasks.connectedness import Connectedness
 from numerosity.tasks.tuning import Tuning
-from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE, Choices
+from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE, UnitReadout
 
 NUMEROSITIES = np.array([1, *range(2, 31, 2)])
 
@@ -44,7 +44,7 @@ def tuning():
         noise=lambda n, ink: np.zeros(20_000),
         area=lambda n, ink: np.full(200, ink / 100),
     )
-    return Tuning(20).run(observer, seed=1)
+    return Tuning(20).run(observer, seed=1, earlier={})
 
 
 def test_planted_units_are_recovered(tuning):
@@ -84,7 +84,7 @@ def test_area_units_and_shuffled_labels_are_not_selective(tuning):
 def test_the_sample_size_curve_is_what_a_smaller_run_finds():
     def run(per_cell):
         observer = Simulated(layer=lambda n, ink: np.full(300, n / 200))
-        return where(Tuning(per_cell).run(observer, 0)["sample_size"], labels="true")["selective_share"].tolist()
+        return where(Tuning(per_cell).run(observer, 0, {})["sample_size"], labels="true")["selective_share"].tolist()
 
     assert run(7)[:2] == run(4)
 
@@ -106,7 +106,7 @@ def test_connectedness_tells_object_counters_from_dot_counters():
         ink=lambda n, ink: 5 * tuned(ink / dot, preferred, 0.25),
         rising=lambda n, ink: np.linspace(-1, 1, 2000) * n / 40,
     )
-    rows = Connectedness(20, 12).run(observer, seed=0)["connectedness"].set_index(["layer", "contrast"])
+    rows = Connectedness(20, 12).run(observer, seed=0, earlier={})["connectedness"].set_index(["layer", "contrast"])
     assert list(rows["passes"]) == [True] * 6 + [False] * 3
     # Two dots fewer, except that the groups for 17 and 18 can move only 1 and 0 within the range.
     for contrast in ("against zero-connected", "against pins"):
@@ -125,7 +125,7 @@ def test_only_a_readout_of_tuned_units_solves_the_task(kind):
         # The second half tell the equal-area set from the others, and know nothing of number.
         return np.r_[2 * tuned(n, PLANTED[::4], 0.4), np.full(80, abs(ink - 300) < 0.3)]
 
-    trials = Choices(Tuning(6), kind, per_cell=6, pairs=1000, units=64).run(Simulated(layer=layer), 0)["trials"]
+    trials = UnitReadout(Tuning(6), kind, per_cell=6, pairs=1000, units=64).run(Simulated(layer=layer), 0, {})["trials"]
     scores = trials.groupby("subject")["correct"].mean()
     assert scores[SELECTIVE] > 0.85
     assert scores[NON_SELECTIVE] == pytest.approx(0.5, abs=0.06)

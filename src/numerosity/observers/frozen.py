@@ -17,11 +17,11 @@ class FrozenLearner:
         self.history: list[dict[str, Any]] = []
 
     def learn(self, lesson: Lesson, validation: Lesson) -> None:
-        self._taught = lesson.both_ways(lesson.by_trial(self._embed(lesson.images)))
+        self._training_data = lesson.both_ways(lesson.by_trial(self._embed(lesson.images)))
 
     def answer(self, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
         features = self._embed(lesson.images)
-        return read_out(*self._taught, lesson.by_trial(features)), features
+        return read_out(*self._training_data, lesson.by_trial(features)), features
 
     def weights(self) -> None:
         return None

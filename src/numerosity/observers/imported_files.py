@@ -16,18 +16,18 @@ _LIBRARIES = ("numerosity", "torch", "torchvision", "timm", "transformers")
 def imported_files(file: Path) -> dict[str, Path]:
     """Each file by its module's name. They are found in the source, so an import inside a function counts too."""
     folders = [file.resolve().parent, *_users_folders()]
-    found: dict[str, Path] = {}
+    files: dict[str, Path] = {}
     unread = [(file, "")]
     while unread:
         for name in _imported_names(*unread.pop()):
-            if name in found:
+            if name in files:
                 continue
             source = _source_of(name, folders)
             if source:
-                found[name] = source
+                files[name] = source
                 package = name if source.name == "__init__.py" else name.rpartition(".")[0]
                 unread.append((source, package))
-    return found
+    return files
 
 
 def code_digest(file: Path) -> str:

@@ -26,8 +26,8 @@ def file_of(model: str) -> Path:
     return Path(model.rpartition(":")[0])
 
 
-def is_module(thing: Any) -> bool:
-    return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
+def is_module(target: Any) -> bool:
+    return "torch" in sys.modules and isinstance(target, sys.modules["torch"].nn.Module)
 
 
 def name_of(model: Any) -> str:
@@ -47,26 +47,26 @@ def made_by(model: str) -> Any:
     with PROCESS_STATE, _importing_beside(path):
         try:
             namespace = _run_file(path)
-            thing = getattr(namespace, name, None)
-            is_maker = callable(thing) and not is_module(thing) and not takes_a_question(thing)
-            made = thing() if is_maker else thing  # type: ignore[misc]
+            target = getattr(namespace, name, None)
+            is_maker = callable(target) and not is_module(target) and not takes_a_question(target)
+            made = target() if is_maker else target  # type: ignore[misc]
         except Exception as error:
             raise InputError(
                 f"{model} failed ({first_line(error)}). It must take no arguments and return an nn.Module or an "
                 "observer, or take an image and a prompt."
             ) from error
-    if thing is None:
+    if target is None:
         raise InputError(f"{path} defines no {name!r}.{suggestion(name, vars(namespace))}")
     return made
 
 
-def takes_a_question(thing: Any) -> bool:
+def takes_a_question(target: Any) -> bool:
     """Whether it is a function of an image and a prompt."""
-    if not callable(thing) or inspect.isclass(thing) or is_module(thing):
+    if not callable(target) or inspect.isclass(target) or is_module(target):
         return False
     required = [
         parameter
-        for parameter in inspect.signature(thing).parameters.values()
+        for parameter in inspect.signature(target).parameters.values()
         if parameter.default is parameter.empty and parameter.kind < parameter.VAR_POSITIONAL
     ]
     return len(required) == 2

@@ -21,9 +21,11 @@ def page(run: Run) -> Page:
     is_training = "error_new" in table
     shown = titled(table.drop(columns="run").round(1)) if is_training else _scores(table)
     sections = [Section("Table", ["Click a heading to sort by it.", shown])]
-    if charts := list(_charts(run.tables, list(table["subject"]))):
-        rest = [f"The figures show the first {_MOST_CURVES} rows."] * (len(table) > _MOST_CURVES)
-        sections.append(Section("Curves", [*rest, *charts]))
+    curves: list[str | Chart] = list(_charts(run.tables, list(table["subject"])))
+    if curves:
+        if len(table) > _MOST_CURVES:
+            curves.insert(0, f"The figures show the first {_MOST_CURVES} rows.")
+        sections.append(Section("Curves", curves))
     return Page(
         title=f"{table['run'].nunique()} runs side by side",
         subtitle=f"{settings['scale']} scale · seed {settings['seed']} · the same stimuli in each",
@@ -41,15 +43,12 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
 def _findings(table: pd.DataFrame) -> Iterator[Finding]:
     table = table[table["subject"] != "cues"]
     if "verdict" in table:
-        counters, best = (
-            where(table, verdict="number")["subject"],
-            table.sort_values("accuracy", ascending=False).iloc[0],
-        )
-        yield (
-            f"{len(counters)} of {len(table)} observers get the verdict "
-            f"number{': ' * bool(len(counters))}{listing(counters)}.",
-            f"The best score on balanced pairs is {best['accuracy']:.1f}%, by {best['subject']}.",
-        )
+        counters = where(table, verdict="number")["subject"]
+        headline = f"{len(counters)} of {len(table)} observers get the verdict number"
+        if len(counters):
+            headline += f": {listing(counters)}"
+        best = table.sort_values("accuracy", ascending=False).iloc[0]
+        yield f"{headline}.", f"The best score on balanced pairs is {best['accuracy']:.1f}%, by {best['subject']}."
     elif "error_new" in table and table["error_new"].notna().any():
         best = table.loc[table["error_new"].idxmin()]
         yield f"{best['subject']} transfers best.", f"Its error on new sets is {best['error_new']:.1f}%."

@@ -1,4 +1,4 @@
-"""What any kind of report says before its own results: failed jobs, a smoke test, and a paper's claims."""
+"""What any kind of report says before its results: failed jobs, a smoke test, and a paper's claims."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,8 @@ from numerosity.results.run import Run
 
 
 def notices(run: Run) -> Iterator[Finding]:
-    if failures := run.summary.get("failures"):
+    failures = run.summary.get("failures")
+    if failures:
         yield (
             f"This run is incomplete: {len(failures)} of {run.summary['jobs']} jobs failed.",
             f"The first was {failures[0]['job']}: {failures[0]['reason']} The same command runs them again.",

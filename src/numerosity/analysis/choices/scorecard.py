@@ -16,75 +16,103 @@ from numerosity.analysis.verdict import ALPHA, NUMBER, UNKNOWN, Verdict, log_rat
 from numerosity.results.tables import Tables, stacked, where
 
 BASELINE = "cues"
-LEAST_PARSED = 0.5
+LEAST_PARSED = 0.5  # the share of an observer's answers that must be readable for a verdict
+Anchors = tuple[tuple[int, ...], tuple[int, ...]]
+"""The numbers that bisection teaches as few, and as many."""
+_TERM_COLUMNS = {
+    "weber_log": "weber_fraction",
+    "number": "dewind_number",
+    "size": "dewind_size",
+    "spacing": "dewind_spacing",
+}
 
 
-def scorecard_tables(tables: Tables, anchors: tuple[tuple[int, ...], tuple[int, ...]], seed: int) -> Tables:
+def scorecard_tables(tables: Tables, anchors: Anchors, seed: int) -> Tables:
     """From whichever of `trials`, `bisection`, `naming` and `decoding` there are, each with a `subject`."""
-    found: list[Tables] = []
-    columns = []
+    fits: list[Tables] = []
+    scores = []  # each has some of the scorecard's columns, by subject
     if "trials" in tables:
-        trials = tables["trials"]
-        columns.append(pd.DataFrame(_verdicts(trials)).set_index("subject"))
-        for subject, own in trials[trials["choice"] != ""].groupby("subject", sort=False):
-            fits = comparison_tables(own, lapse=0)
-            found.append({name: where(fits[name], subject=subject) for name in ("coefficients", "by_ratio")})
+        scores.append(pd.DataFrame(_verdicts(tables["trials"])).set_index("subject"))
+        fits += _comparison_fits(tables["trials"])
     if "naming" in tables:
-        naming = tables["naming"]
-        for subject, own in naming.dropna(subset="estimate").groupby("subject", sort=False):
-            fits = estimation_tables(own)
-            found.append({name: where(fits[name], subject=subject) for name in ("coefficients", "by_count")})
-        is_unread = naming["estimate"].isna()
-        is_exact = (naming["estimate"] == naming["count"]).astype(float).mask(is_unread)
-        scores = {"naming_exact": is_exact, "naming_unparsed": is_unread}
-        columns.append(100 * pd.DataFrame(scores).groupby(naming["subject"], sort=False).mean())
+        scores.append(_naming_scores(tables["naming"]))
+        fits += _naming_fits(tables["naming"])
     if "bisection" in tables:
-        trials = tables["bisection"]
-        side = trials["count"].isin(anchors[1]).astype(int) - trials["count"].isin(anchors[0])
-        trials = trials.assign(side=side, level=trials["count"], response=trials["choice"] == "many")
-        curves = transfer_tables(trials, ["subject", "family"], seed)
-        found.append({f"bisection_{name}": table for name, table in curves.items()})
-        shapes = curves["transfer"].assign(is_s=curves["transfer"]["shape"] == S_SHAPED).groupby("subject", sort=False)
-        columns.append(shapes.agg(bisection_error=("error", "mean"), s_shaped_families=("is_s", "sum")))
+        bisection = _bisection_fits(tables["bisection"], anchors, seed)
+        scores.append(_bisection_scores(bisection["bisection_transfer"]))
+        fits.append(bisection)
     if "decoding" in tables:
-        best = where(tables["decoding"], answers=True).groupby("subject", sort=False)
-        columns.append(best.agg(layer=("layer", "first"), decoding=("rho", "mean")))
-    made = stacked(found)
-    if "coefficients" in made:
-        terms = {"weber_log": "weber_fraction"} | {name: f"dewind_{name}" for name in ("number", "size", "spacing")}
-        wide = made["coefficients"][made["coefficients"]["term"].isin(terms)]
-        columns.append(wide.pivot(index="subject", columns="term", values="estimate").rename(columns=terms))
-    return {"scorecard": pd.concat(columns, axis=1).rename_axis("subject").reset_index()} | made
+        answering_layers = where(tables["decoding"], answers=True).groupby("subject", sort=False)
+        scores.append(answering_layers.agg(layer=("layer", "first"), decoding=("rho", "mean")))
+    fitted = stacked(fits)
+    if "coefficients" in fitted:
+        coefficients = fitted["coefficients"]
+        shown = coefficients[coefficients["term"].isin(_TERM_COLUMNS)]
+        scores.append(shown.pivot(index="subject", columns="term", values="estimate").rename(columns=_TERM_COLUMNS))
+    return {"scorecard": pd.concat(scores, axis=1).rename_axis("subject").reset_index()} | fitted
 
 
-def require_transfer(found: Verdict, correct: np.ndarray, baseline: np.ndarray) -> tuple[Verdict, float]:
+def _comparison_fits(trials: pd.DataFrame) -> Iterator[Tables]:
+    for subject, answered in trials[trials["choice"] != ""].groupby("subject", sort=False):
+        fits = comparison_tables(answered, lapse=0)
+        yield {name: where(fits[name], subject=subject) for name in ("coefficients", "by_ratio")}
+
+
+def _naming_fits(naming: pd.DataFrame) -> Iterator[Tables]:
+    for subject, answered in naming.dropna(subset="estimate").groupby("subject", sort=False):
+        fits = estimation_tables(answered)
+        yield {name: where(fits[name], subject=subject) for name in ("coefficients", "by_count")}
+
+
+def _naming_scores(naming: pd.DataFrame) -> pd.DataFrame:
+    """In per cent. An answer that could not be read is neither exact nor wrong."""
+    is_unread = naming["estimate"].isna()
+    is_exact = (naming["estimate"] == naming["count"]).astype(float).mask(is_unread)
+    by_trial = pd.DataFrame({"naming_exact": is_exact, "naming_unparsed": is_unread})
+    return 100 * by_trial.groupby(naming["subject"], sort=False).mean()
+
+
+def _bisection_fits(trials: pd.DataFrame, anchors: Anchors, seed: int) -> Tables:
+    few, many = anchors
+    side = trials["count"].isin(many).astype(int) - trials["count"].isin(few)  # 0 between the anchors
+    trials = trials.assign(side=side, level=trials["count"], response=trials["choice"] == "many")
+    return {f"bisection_{name}": table for name, table in transfer_tables(trials, ["subject", "family"], seed).items()}
+
+
+def _bisection_scores(transfer: pd.DataFrame) -> pd.DataFrame:
+    families = transfer.assign(is_s_shaped=transfer["shape"] == S_SHAPED).groupby("subject", sort=False)
+    return families.agg(bisection_error=("error", "mean"), s_shaped_families=("is_s_shaped", "sum"))
+
+
+def require_transfer(result: Verdict, correct: np.ndarray, baseline: np.ndarray) -> tuple[Verdict, float]:
     """`number` stands only if the observer beats a readout of the joint cues, on trials that were new to both.
 
-    Also returns the p of that: McNemar's test, exact and one-sided.
+    Also returns the p of that, by McNemar's exact one-sided test: P(X ≤ losses) for X ~ Binomial(wins + losses, ½).
     """
     wins, losses = int((correct & ~baseline).sum()), int((baseline & ~correct).sum())
     p = float(special.bdtr(losses, wins + losses, 0.5)) if wins + losses else 1.0
-    if found.verdict == NUMBER and p >= ALPHA:
+    if result.verdict == NUMBER and p >= ALPHA:
         reason = "it follows number, but does not beat a readout of the joint cues on new families"
-        return replace(found, verdict=UNKNOWN, reason=reason), p
-    return found, p
+        return replace(result, verdict=UNKNOWN, reason=reason), p
+    return result, p
 
 
 def _verdicts(trials: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    baseline = where(trials, subject=BASELINE)["correct"].to_numpy()
-    for subject, own in trials.groupby("subject", sort=False):
-        is_parsed = (own["choice"] != "").to_numpy()
-        answer, reason, best, p = UNKNOWN, "most of its answers could not be read", "", np.nan
+    baseline_correct = where(trials, subject=BASELINE)["correct"].to_numpy()
+    for subject, subject_trials in trials.groupby("subject", sort=False):
+        is_parsed = (subject_trials["choice"] != "").to_numpy()
+        parsed = subject_trials[is_parsed]
         if is_parsed.mean() >= LEAST_PARSED:
-            found = verdict(own["choice"][is_parsed] == "b", log_ratios(own[is_parsed]))
-            found, p = require_transfer(found, own["correct"].to_numpy()[is_parsed], baseline[is_parsed])
-            answer, reason, best = found.verdict, found.reason, found.best
-        percent, (low, high) = accuracy(own["correct"][is_parsed])
+            result = verdict(parsed["choice"] == "b", log_ratios(parsed))
+            result, p = require_transfer(result, parsed["correct"].to_numpy(), baseline_correct[is_parsed])
+            judgement = {"verdict": result.verdict, "reason": result.reason, "best": result.best}
+        else:
+            judgement = {"verdict": UNKNOWN, "reason": "most of its answers could not be read", "best": ""}
+            p = np.nan
+        percent, (low, high) = accuracy(parsed["correct"])
         yield {
             "subject": subject,
-            "verdict": answer,
-            "reason": reason,
-            "best": best,
+            **judgement,
             "accuracy": percent,
             "accuracy_low": low,
             "accuracy_high": high,

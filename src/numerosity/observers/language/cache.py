@@ -37,7 +37,7 @@ class CachedAsker:
         except Exception as error:
             raise InputError(
                 f"The model failed to answer ({first_line(error)}). It is given a PIL image and a prompt. "
-                "Fix that, and run the same command again. For a function, add --resume to keep its answers so far."
+                "Fix that, and run the same command again. For a function in a file, add --resume."
             ) from error
         answer = _as_text(said)
         # An outage would otherwise stay in every later run.

@@ -189,7 +189,9 @@ def _stated_total(sentence: str) -> _Claim | None:
 
 
 def _plain_statement(sentence: str) -> _Claim | None:
-    if (total := _SUM.search(sentence)) and not _is_partial(sentence.split(":")[0] if ":" in sentence else ""):
+    total = _SUM.search(sentence)
+    heading = sentence.split(":")[0] if ":" in sentence else ""
+    if total and not _is_partial(heading):
         return _Claim(_Scope.WHOLE, float(total["count"]))
     matches = [match for pattern in _STATEMENTS if (match := pattern.search(sentence))]
     if not matches:

@@ -23,7 +23,7 @@ def estimates(tables: Tables) -> Figure:
     figure, grid = panels(3, len(layers), height=1.6, sharey="row")
     colours = preference_colours(5, 18)
     for layer, (curves, counts, estimated) in zip(layers, grid.T, strict=True):
-        own = where(tables["connectedness_preferences"], layer=layer, **_MODEL)
+        rows = where(tables["connectedness_preferences"], layer=layer, **_MODEL)
         draw_curves(
             curves,
             where(tables["connectedness_curves"], layer=layer, set="zero-connected", **_MODEL),
@@ -31,7 +31,7 @@ def estimates(tables: Tables) -> Figure:
             colours,
         )
         curves.set(title=short(layer), xlabel="Numerosity", xticks=_TICKS)
-        plain = where(own, set="zero-connected")
+        plain = where(rows, set="zero-connected")
         shares = 100 * plain["units"] / plain["units"].sum()
         counts.bar(
             plain["preferred_numerosity"],
@@ -41,7 +41,7 @@ def estimates(tables: Tables) -> Figure:
         counts.set(xlabel="Discovered", xticks=_TICKS)
         estimated.plot([5, 18], [5, 18], color=GREY, linewidth=0.8)
         for name, (colour, marker) in _SETS.items():
-            points = where(own, set=name)
+            points = where(rows, set=name)
             estimated.plot(
                 points["preferred_numerosity"],
                 points["estimated"],
@@ -71,11 +71,11 @@ def shifts(tables: Tables) -> Figure:
     for axes, (network, table) in zip(grid.flat, networks, strict=True):
         axes.axhline(0, color=GREY, linewidth=0.8)
         for index, (contrast, (label, colour, marker)) in enumerate(_CONTRASTS.items()):
-            own = where(table, contrast=contrast)
-            x = np.arange(len(own)) + (index - 1) * 0.18
-            axes.vlines(x, own["low"], own["high"], color=colour)
-            axes.plot(x, own["shift"], marker, color=colour, markersize=6, markerfacecolor="white")
-            axes.plot(x, own["shift"].where(own["passes"]), marker, color=colour, markersize=6, label=label)
+            rows = where(table, contrast=contrast)
+            x = np.arange(len(rows)) + (index - 1) * 0.18
+            axes.vlines(x, rows["low"], rows["high"], color=colour)
+            axes.plot(x, rows["shift"], marker, color=colour, markersize=6, markerfacecolor="white")
+            axes.plot(x, rows["shift"].where(rows["passes"]), marker, color=colour, markersize=6, label=label)
         axes.set(
             ylabel="Shift (dots)",
             title="Model" if network == "model" else "Untrained twin",
@@ -90,10 +90,10 @@ def shifted_curves(tables: Tables, layer: str) -> Figure:
     groups = where(tables["connectedness_curves"], layer=layer, **_MODEL)
     figure, grid = panels(2, 7, height=1.4, sharex=True, sharey=True)
     for axes, preferred in zip(grid.flat, range(5, 19), strict=True):
-        own = where(groups, preferred_numerosity=preferred)
+        rows = where(groups, preferred_numerosity=preferred)
         for name, (colour, _) in _SETS.items():
-            axes.plot(*where(own, set=name)[["numerosity", "scaled"]].to_numpy().T, color=colour, label=name)
-        axes.set(title=f"{preferred} (n = {own['units'].max() if len(own) else 0:,})", xticks=_TICKS, yticks=[0, 1])
+            axes.plot(*where(rows, set=name)[["numerosity", "scaled"]].to_numpy().T, color=colour, label=name)
+        axes.set(title=f"{preferred} (n = {rows['units'].max() if len(rows) else 0:,})", xticks=_TICKS, yticks=[0, 1])
     figure.supxlabel("Dots in the display", fontsize="medium")
     figure.supylabel("Response", fontsize="medium")
     legend_above(figure)

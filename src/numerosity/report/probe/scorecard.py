@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from numerosity.report.page import Chart, Finding, Section, cell, cue_words, listing, sentence
 from numerosity.report.probe import scorecard_figures as figures
+from numerosity.report.probe.stimuli import examples_chart
 from numerosity.results import published
+from numerosity.results.run import Run
 from numerosity.results.tables import Tables, where
 
+ORDER = 20
 HEADINGS = {
     "verdict": "Verdict",
     "accuracy": "Pairs right (%)",
@@ -47,8 +49,8 @@ def headed(scores: pd.DataFrame, others: dict[str, str]) -> pd.DataFrame:
     return table.round(2).rename(columns=headings)
 
 
-def findings(tables: Tables) -> Iterator[Finding]:
-    scores = tables["scorecard"].set_index("subject")
+def findings(run: Run) -> Iterator[Finding]:
+    scores = run.tables["scorecard"].set_index("subject")
     model = scores.loc["model"]
     if "verdict" in scores:
         yield _verdict_finding(scores)
@@ -99,7 +101,13 @@ def _unread_note(percent: float) -> str:
     return f" {percent:.1f}% of its answers could not be read, and are left out."
 
 
-def sections(tables: Tables) -> Iterator[Section]:
+def stimulus_charts(run: Run) -> Iterator[Chart]:
+    caption = "The scorecard's families. Each is tested by a readout that was fitted on the others."
+    yield examples_chart(run, "scorecard", caption)
+
+
+def sections(run: Run) -> Iterator[Section]:
+    tables = run.tables
     scores = tables["scorecard"]
     table = headed(scores.set_index("subject"), {"layer": "Layer that answers"}).map(cell).replace("nan", "–")
     parts: _Parts = [table.rename(_SUBJECTS).T.rename_axis("").reset_index()]
@@ -117,7 +125,7 @@ def sections(tables: Tables) -> Iterator[Section]:
         right = 100 * trials[trials["choice"] != ""].groupby(["subject", "family"], sort=False)["correct"].mean()
         by_family = right.unstack().add_prefix("New ").rename(_SUBJECTS).rename_axis("Pairs right (%)")
         parts.append(by_family.reset_index())
-    parts += [*charts(tables, list(scores["subject"]))]
+    parts += charts(tables, list(scores["subject"]))
     yield Section("Scorecard", parts)
     answers = _answers_in_words(tables)
     if len(answers):
@@ -202,7 +210,8 @@ def _ending(answer: str) -> str:
     return text or "(empty)"
 
 
-def methods(task: dict[str, Any]) -> list[str]:
+def methods(run: Run) -> list[str]:
+    task = run.settings["tasks"]["scorecard"]
     how = {
         "recordable": "Each layer was summed over its places, and cut to at most 2,048 features. A ridge regression "
         "on log number gave decoding and naming. The layer that decoded best made the choices, through a logistic "
@@ -217,8 +226,8 @@ def methods(task: dict[str, Any]) -> list[str]:
     ]
     if "comparison" in task["parts"]:
         sentences.append(
-            f"Comparison had {task['pairs']:,} pairs of 5 to 18 items, balanced on each cue before their family's look "
-            "was applied. The verdict was number only if number was the best single predictor by BIC, added to the "
+            f"Comparison had {task['pairs']:,} pairs of 5 to 18 items, balanced on each cue before it got its family's "
+            "style. The verdict was number only if number was the best single predictor by BIC, added to the "
             "joint cues (p < .01), and the observer beat the same readout fitted on those cues (McNemar's test, "
             "p < .01). The Weber fraction is w in Φ(ln(large / small) / (√2·w))."
         )

@@ -21,8 +21,9 @@ _MONKEYS = f"Monkey prefrontal cortex ({monkey.CREDIT})"
 
 
 def _by_source(table: pd.DataFrame, most: int = 3) -> list[tuple[str, pd.DataFrame, str, str]]:
-    found = [(name, where(table, **labels), colour, marker) for name, (labels, colour, marker) in SOURCES.items()]
-    return [source for source in found[:most] if len(source[1])]
+    """The name, rows, colour and marker of those among the first `most` SOURCES that have rows."""
+    sources = [(name, where(table, **labels), colour, marker) for name, (labels, colour, marker) in SOURCES.items()]
+    return [source for source in sources[:most] if len(source[1])]
 
 
 def _columns(tables: Tables, rows: int, **shared: object) -> tuple[Figure, dict[str, np.ndarray]]:
@@ -38,8 +39,8 @@ def shares(tables: Tables) -> Figure:
     layers = tables["tuning"]["layer"].unique()
     figure.set_figwidth(min(10, 4.5 + 0.9 * len(layers)))
     sources = _by_source(tables["tuning"])
-    for index, (name, own, colour, _) in enumerate(sources):
-        means = 100 * own.groupby("layer")[["selective_share", "confirmed_share"]].mean().reindex(layers)
+    for index, (name, rows, colour, _) in enumerate(sources):
+        means = 100 * rows.groupby("layer")[["selective_share", "confirmed_share"]].mean().reindex(layers)
         x = np.arange(len(layers)) + (index - (len(sources) - 1) / 2) * 0.27
         axes.bar(x, means["selective_share"], 0.25, color=colour, alpha=0.35)
         axes.bar(x, means["confirmed_share"], 0.25, color=colour, label=name)
@@ -53,14 +54,14 @@ def sample_size(tables: Tables) -> Figure:
     figure, columns = _columns(tables, 1, sharey=True)
     sizes = tables["sample_size"]["images_per_cell"].unique()
     for layer, (axes,) in columns.items():
-        for name, own, colour, marker in _by_source(where(tables["sample_size"], layer=layer)):
+        for name, rows, colour, marker in _by_source(where(tables["sample_size"], layer=layer)):
             axes.plot(
-                100 * own.groupby("images_per_cell")["selective_share"].mean(),
+                100 * rows.groupby("images_per_cell")["selective_share"].mean(),
                 color=colour,
                 marker=marker,
                 label=name,
             )
-        log_axis(axes, sizes[::-2][::-1])
+        log_axis(axes, sizes[::-2][::-1])  # every other size, with the largest
         axes.set_xlabel("Images a cell")
     figure.axes[0].set(ylabel="Selective units (%)", ylim=(0, None))
     legend_above(figure)
@@ -83,9 +84,9 @@ def curves(tables: Tables) -> Figure:
     colours = preference_colours(1, 30)
     for layer, column in columns.items():
         for axes, (name, *_) in zip(column, sources, strict=True):
-            own = where(tables["tuning_curves"], layer=layer, **SOURCES[name][0])
-            draw_curves(axes, own, "kept", colours)
-            if own.empty:
+            rows = where(tables["tuning_curves"], layer=layer, **SOURCES[name][0])
+            draw_curves(axes, rows, "kept", colours)
+            if rows.empty:
                 axes.text(0.5, 0.5, "no units", ha="center", color=GREY, transform=axes.transAxes)
             if axes.get_subplotspec().is_first_col():
                 axes.set_ylabel(f"{name}\nresponse")
@@ -99,8 +100,8 @@ def preferences(tables: Tables) -> Figure:
     figure, columns = _columns(tables, 1, sharey=True)
     for layer, (axes,) in columns.items():
         axes.bar(monkey.PREFERRED, 100 * np.array(monkey.SHARE), 1.0, color="#C8C8C8", label=_MONKEYS)
-        for name, own, colour, marker in _by_source(where(tables["tuning_curves"], layer=layer), 2):
-            units = own.groupby("preferred_numerosity")["units"].sum().reindex(monkey.PREFERRED, fill_value=0)
+        for name, rows, colour, marker in _by_source(where(tables["tuning_curves"], layer=layer), 2):
+            units = rows.groupby("preferred_numerosity")["units"].sum().reindex(monkey.PREFERRED, fill_value=0)
             axes.plot(100 * units / units.sum(), color=colour, marker=marker, markersize=2.5, label=name)
         axes.set(xlabel="Preferred numerosity", xticks=[1, 10, 20, 30])
     figure.axes[0].set_ylabel("Selective units (%)")
@@ -112,15 +113,15 @@ def widths(tables: Tables) -> Figure:
     figure, columns = _columns(tables, 3, sharey="row")
     for layer, (linear, log, quality) in columns.items():
         linear.plot(monkey.PREFERRED, monkey.SIGMA_LINEAR, "x", color="black", label=_MONKEYS)
-        for name, own, colour, marker in _by_source(where(tables["tuning_fits"], layer=layer), 2):
-            look = {"color": colour, "marker": marker, "markersize": 2.5}
+        for name, rows, colour, marker in _by_source(where(tables["tuning_fits"], layer=layer), 2):
+            style = {"color": colour, "marker": marker, "markersize": 2.5}
             for axes, scale in ((linear, "linear"), (log, "log2")):
                 axes.plot(
-                    where(own, scale=scale).groupby("preferred_numerosity")["sigma"].median(),
-                    **look,
+                    where(rows, scale=scale).groupby("preferred_numerosity")["sigma"].median(),
+                    **style,
                     label=name,
                 )
-            quality.plot(own.groupby("scale", sort=False)["r_squared"].mean().to_numpy(), **look)
+            quality.plot(rows.groupby("scale", sort=False)["r_squared"].mean().to_numpy(), **style)
         linear.set(xlabel="Preferred numerosity", xticks=[1, 10, 20, 30], xlim=(0, 31), ylim=(0, 30))
         log.set(xlabel="Preferred numerosity", xticks=[1, 10, 20, 30], xlim=(0, 31), ylim=(0, 4))
         quality.set_xticks(range(4), ["n", "√n", "∛n", "log₂n"])
@@ -139,16 +140,16 @@ def choices(trials: pd.DataFrame) -> Figure:
         distance=2 * np.ceil((counts.max(axis=1) - counts.min(axis=1)) / 2),
         ratio=(counts.min(axis=1) / counts.max(axis=1)).round(1),
     )
-    for (network, subject), own in trials.groupby(["network", "subject"], sort=False):
+    for (network, subject), rows in trials.groupby(["network", "subject"], sort=False):
         name = "Model" if network == "model" else "Untrained twin"
         _, colour, marker = SOURCES[name]
-        look = {
+        style = {
             "color": colour,
             "marker": marker,
             "linestyle": "-" if subject.startswith("selective") else ":",
         }
-        by_distance.plot(100 * own.groupby("distance")["correct"].mean(), **look, label=f"{name}, {subject}")
-        by_ratio.plot(100 * own.groupby("ratio")["correct"].mean(), **look)
+        by_distance.plot(100 * rows.groupby("distance")["correct"].mean(), **style, label=f"{name}, {subject}")
+        by_ratio.plot(100 * rows.groupby("ratio")["correct"].mean(), **style)
     for axes, label in ((by_distance, "Difference in number"), (by_ratio, "Smaller / larger number")):
         axes.axhline(50, color=GREY, linewidth=0.8)
         axes.set(xlabel=label, ylim=(0, 103))
