@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ class Chart:
     draw: Callable[[], Figure]
 
 
-Part = str | Chart | pd.DataFrame
+Part: TypeAlias = str | Chart | pd.DataFrame
 """A paragraph, a figure or a table."""
 
 
