@@ -221,3 +221,8 @@ def test_cards_that_do_not_fit_are_refused_only_if_they_were_asked_for():
             numerosity.generate(design, **request)
     with pytest.raises(numerosity.InputError, match="has no effect"):
         numerosity.generate(design, formats="svg", paper="a3")
+
+
+@pytest.mark.parametrize(("seed", "line"), [(None, "seed = 0"), (7, "seed = 7")])
+def test_the_design_states_its_seed(seed, line):
+    assert line in numerosity.generate({"numerosities": 3}, seed).design.splitlines()

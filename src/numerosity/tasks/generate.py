@@ -87,8 +87,8 @@ def prepare_generation(
     """Raises InputError for anything that could not be drawn or printed. The arguments are those of `generate`."""
     changes = {} if per_numerosity is None else {"per_numerosity": per_numerosity}
     design = read_design(source, **changes)
-    if seed is not None:
-        design = design.model_copy(update={"seed": require_seed(seed)})
+    # Set even where it is the default, so that the design is written out with its seed.
+    design = design.model_copy(update={"seed": design.seed if seed is None else require_seed(seed)})
     wanted = {"png", *(name.lower() for name in names_in(formats or ()))}
     for name in sorted(wanted):
         require_choice("format", name, FORMATS)
