@@ -15,7 +15,7 @@ from numerosity.results.tables import where
 
 ORDER = 40
 _CUES_SHOWN = ("area", "edge_length", "convex_hull", "spatial_frequency")
-_AGAINST_TWIN = {"more": "more", "similar": "not clearly more or fewer", "fewer": "fewer"}
+_AGAINST_TWIN = {"more": "more", "similar": "neither clearly more nor fewer", "fewer": "fewer"}
 
 
 def findings(run: Run) -> Iterator[Finding]:
