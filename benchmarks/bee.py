@@ -19,9 +19,10 @@ def ours(rewarded, punished):
 def plain(rewarded, punished, together):
     """One trial at a time: for each bee in turn, or for all bees together."""
     random, correct = np.random.default_rng(0), []
-    for own in [slice(None)] if together else [slice(bee, bee + 1) for bee in range(len(rewarded))]:
-        weights = random.normal(SETTINGS.first_weight, SETTINGS.first_weight_sd, (len(rewarded[own]), 7))
-        for pair in np.stack([rewarded[own].T, punished[own].T], axis=1):
+    groups = [slice(None)] if together else [slice(bee, bee + 1) for bee in range(len(rewarded))]
+    for bees in groups:
+        weights = random.normal(SETTINGS.first_weight, SETTINGS.first_weight_sd, (len(rewarded[bees]), 7))
+        for pair in np.stack([rewarded[bees].T, punished[bees].T], axis=1):
             g = 50 + 200 * np.exp(-((pair[..., None] - np.arange(7)) ** 2) / (2 * 2.5**2))
             g += random.normal(0, SETTINGS.noise, g.shape)
             d = 100 / (1 + np.exp(-0.05 * ((g * weights).sum(axis=-1) - 50)))

@@ -27,8 +27,8 @@ def milliseconds(work: Callable[[np.ndarray], object], images: np.ndarray) -> fl
 
 
 def ours(images: np.ndarray, **settings: object) -> float:
-    own = SpikingSettings(**settings)
-    return np.median([milliseconds(lambda shown: SpikingNetwork(own).record(shown), images) for _ in range(3)])
+    chosen = SpikingSettings(**settings)
+    return np.median([milliseconds(lambda shown: SpikingNetwork(chosen).record(shown), images) for _ in range(3)])
 
 
 def one_by_one(peer: Peer, images: np.ndarray) -> None:
@@ -65,12 +65,11 @@ def main() -> None:
     for name, images in sets.items():
         batched = search[best] if name == "digits" else milliseconds(partial(together, peer), images[:best])
         for weights, theirs in (("redrawn", milliseconds(partial(one_by_one, peer), images[:5])), ("fixed", batched)):
-            own = ours(images, connections=weights)
-            print(f"| {name} | {weights} | {theirs:.0f} | {own:.2f} | {theirs / own:.0f}× |")
+            our_time = ours(images, connections=weights)
+            print(f"| {name} | {weights} | {theirs:.0f} | {our_time:.2f} | {theirs / our_time:.0f}× |")
     print("\nBindsNET by batch size, ms an image:", {batch: round(cost) for batch, cost in search.items()})
-    print(
-        f"Equal spike counts, worst of 32 images: {agreement(peer, np.vstack([own[:16] for own in sets.values()])):.1%}"
-    )
+    compared = np.vstack([images[:16] for images in sets.values()])
+    print(f"Equal spike counts, worst of 32 images: {agreement(peer, compared):.1%}")
     print(f"Ours without inhibition, digits: {ours(digits[:100], inhibition=0):.1f} ms")
     large = read_numerals("sample", 56, 4, 0).images
     theirs = milliseconds(partial(one_by_one, Peer(SpikingSettings(size=56))), large[:1])

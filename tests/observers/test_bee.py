@@ -9,7 +9,8 @@ from numerosity import generate
 from numerosity.analysis.ranks import against_chance, between_conditions
 from numerosity.observers.bee import Bees, BeeSettings
 from numerosity.observers.ideal import cues_in
-from numerosity.tasks.conditioning import Conditioning, Experiment, condition, trial_table
+from numerosity.tasks.conditioning import Conditioning, Experiment, condition
+from numerosity.tasks.conditioning.tables import trial_table
 
 LEVELS = st.floats(0, 6)
 

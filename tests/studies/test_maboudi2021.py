@@ -42,8 +42,8 @@ def statuses(tables):
 
 @pytest.mark.parametrize(("agrees", "status"), [(True, "holds"), (False, "differs")])
 def test_every_rule_in_both_directions(agrees, status):
-    found = statuses(tables(agrees))
-    assert len(found) == 19 and found[found != status].to_dict() == {}
+    by_claim = statuses(tables(agrees))
+    assert len(by_claim) == 19 and by_claim[by_claim != status].to_dict() == {}
 
 
 @pytest.mark.parametrize(
@@ -56,8 +56,8 @@ def test_every_rule_in_both_directions(agrees, status):
 )
 def test_one_change_overturns_only_its_own_claims(table, change, claims, count):
     made_up = tables(True)
-    found = statuses(made_up | {table: made_up[table].assign(**change)})
-    differing = found.index[found == "differs"]
+    by_claim = statuses(made_up | {table: made_up[table].assign(**change)})
+    differing = by_claim.index[by_claim == "differs"]
     assert len(differing) == count and differing.str.contains(claims).all()
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from numerosity.results.tables import stacked
-from numerosity.studies.zhou2022 import paper as zhou2022
+from numerosity.studies.zhou2022.claims import claim_tables
 from numerosity.studies.zhou2022.conditions import EQUAL_INK, MAIN, NO_INHIBITION, SHUFFLED
 
 NUMBERS = {"dots": range(1, 6), "digits": range(10)}
@@ -55,7 +55,7 @@ def conclude(agreeing):
         one_run(stimuli, condition, run, (MAIN if condition == NO_INHIBITION else condition) in agreeing)
         for stimuli, condition, run in cells
     )
-    return zhou2022.conclude(stacked(runs))
+    return claim_tables(stacked(runs))
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,8 @@ def conclude(agreeing):
 )
 def test_every_rule_in_both_directions(agreeing, status, survives):
     tables = conclude(agreeing)
-    found = tables["claims"].set_index("claim")["status"]
-    assert len(found) == 31 and found[found != status].to_dict() == {}
+    by_claim = tables["claims"].set_index("claim")["status"]
+    assert len(by_claim) == 31 and by_claim[by_claim != status].to_dict() == {}
     assert set(tables["survival"]["survives"]) == {survives}
 
 

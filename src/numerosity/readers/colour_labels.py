@@ -49,10 +49,19 @@ def compare_colours(survey: Survey, images: pd.DataFrame, stated: Mapping[str, n
     return pd.DataFrame(rows, columns=["index", "colour", "label", "count"]).set_index("index").dropna()
 
 
+def labels_of_colours(colours: pd.DataFrame, stated: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The stated count for each row of `Survey.colours`, or NaN."""
+    labels: list[float] = []
+    for file, rows in colours.groupby(level=0, sort=False):
+        by_seen_name = {name: stated[stated_name][file] for stated_name, name in _match(stated, rows["colour"])}
+        labels += [by_seen_name.get(name, np.nan) for name in rows["colour"]]
+    return np.array(labels, dtype=float)
+
+
 def _match(stated: Iterable[str], seen: Iterable[str]) -> list[tuple[str, str]]:
     """Pair the names by nearness of colour, since one person's blue is another's cyan."""
     stated, seen = list(stated), list(seen)
-    if not seen:
+    if not stated or not seen:
         return []
     seen_rgb = [np.mean([_RGB[word] for word in name.split()], axis=0) for name in seen]  # as in "dark grey"
     distances = spatial.distance.cdist([_RGB[name] for name in stated], seen_rgb)

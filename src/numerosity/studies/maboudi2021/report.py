@@ -104,6 +104,8 @@ def _figure_2(tables: Tables) -> Section:
     )
     ours = where(tables["coefficients"], model="without rule").set_index("test")
     real = where(tables["real_bees"], rule="both").set_index("test")
+    # To the paper's two places, where `with_interval` would invent a third.
+    published = [f"{row.log_odds:.2f} ({row.low:.2f} to {row.high:.2f})".replace("-", "−") for row in real.itertuples()]
     aicc = tables["models"].pivot(index="test", columns="model", values="aicc").add_prefix("AICc ")
     table = pd.DataFrame(
         {
@@ -111,7 +113,7 @@ def _figure_2(tables: Tables) -> Section:
                 with_interval(row.estimate, row.low, row.high) if row.se > 0 else "no fit" for row in ours.itertuples()
             ],
             "p": ours["p"],
-            "real bees": [with_interval(row.log_odds, row.low, row.high) for row in real.itertuples()],
+            "real bees": published,
         }
     ).join(aicc.round(1).map("{:.1f}".format).replace("nan", "–"))
     noted = where(tables["models"], model="without rule").query("notes != ''").groupby("notes", sort=False)["test"]

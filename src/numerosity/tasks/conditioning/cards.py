@@ -17,6 +17,7 @@ from numerosity.designs.measured import measured_tables
 from numerosity.designs.samples import sample_pictures
 from numerosity.errors import InputError, suggestion
 from numerosity.readers.cards import CardFiles, CardOptions, ListedPairs, read_card_files
+from numerosity.readers.colour_labels import labels_of_colours
 from numerosity.readers.tables import TABLE_ENDINGS
 from numerosity.results.cues import LENGTH_POWER, MEASURED_COLUMNS
 from numerosity.runs.progress import progress
@@ -123,31 +124,30 @@ def _from_files(path: Path, options: CardOptions, band: tuple[float, float], see
     source = read_card_files(path, options)
     survey = _measure(source, options.panels, band, show_progress)
     measured = survey.images()
-    checked = check_counts(survey, measured, source.labels(measured))
-    images = _with_stated_counts(checked.images, source)
+    labels = source.labels(measured)
+    checked = check_counts(survey, measured, labels)
+    images = _chosen_images(checked.images, source)
     listed = source.listed_pairs
     colours = survey.colours()
     is_unlabelled = images["label"].isna().all()
     most_have_two_colours = len(colours) > len(images)
 
     problems: list[str] = []
-    is_counted_from_pixels = images["label"].isna()
     if options.panels == 2:
         paired = _PairedCards(images, _row_by_row(images), "the two panels of each image")
     elif listed and not listed.are_within_images:
         paired = _listed(images, listed)
         problems += _problems_of_list(listed, len(paired.pairs), is_unlabelled)
     elif most_have_two_colours and (listed or is_unlabelled):
+        colours = _with_labels(colours, labels_of_colours(colours, labels.by_colour if labels else {}))
         paired = _PairedCards(colours, _row_by_row(colours), "the two colours of each image")
-        is_counted_from_pixels[:] = True  # an image's label does not say how many items each colour has
     else:
         paired = _any_two(images, seed)
 
-    is_used = images.index.isin(paired.cards.index)
-    _refuse_doubtful_counts(survey, images.index[is_used & is_counted_from_pixels & images["doubtful"]])
+    _refuse_doubtful_counts(survey, paired.cards, checked.images)
     if survey.left_out:
         problems.append(f"{len(survey.left_out):,} files could not be measured.")
-    differing = (is_used & (images["count"] != images["measured_count"])).sum()
+    differing = paired.cards.loc[paired.cards["count"] != paired.cards["measured_count"], "file"].nunique()
     if differing:
         problems.append(
             f"In {differing:,} images the stated count, which decides the reward, differs from that in the pixels."
@@ -166,29 +166,37 @@ def _measure(source: CardFiles, panels: int, band: tuple[float, float], show_pro
     return survey
 
 
-def _with_stated_counts(images: pd.DataFrame, source: CardFiles) -> pd.DataFrame:
-    """`count` becomes the stated count where there is one. A table of pairs overrides any other label."""
+def _chosen_images(images: pd.DataFrame, source: CardFiles) -> pd.DataFrame:
+    """With their labels. The counts in a table of pairs override any other."""
     labels = images["label"]
     if source.listed_pairs:
         labels = images["file"].map(source.listed_pairs.counts).astype(float).fillna(labels)
-    counts = labels.fillna(images["count"]).astype(int)
-    images = images.assign(label=labels, measured_count=images["count"], count=counts)
+    images = _with_labels(images, labels.to_numpy())
     if source.only_labelled:
         return images[labels.notna().groupby(level=0).transform("all")]
     return images
 
 
-def _refuse_doubtful_counts(survey: Survey, files: pd.Index) -> None:
+def _with_labels(cards: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
+    """`count` becomes the stated count where there is one."""
+    counts = np.where(np.isnan(labels), cards["count"], labels).astype(int)
+    return cards.assign(label=labels, measured_count=cards["count"], count=counts)
+
+
+def _refuse_doubtful_counts(survey: Survey, cards: pd.DataFrame, checked_images: pd.DataFrame) -> None:
     """The count decides the reward, so a wrong one would teach the bees the wrong thing."""
-    if files.empty:
+    # An image of two colours is no longer doubtful once a stated total has confirmed its count.
+    in_doubt = checked_images.index[checked_images["doubtful"]]
+    doubtful_files = cards.index[cards["label"].isna()].intersection(in_doubt)
+    if doubtful_files.empty:
         return
-    places = files.unique()
-    names = [survey.files[place] for place in places]
-    others = f" Also in doubt: {some(names[1:])}." if len(names) > 1 else ""
+    first, *others = doubtful_files
+    message = f"The count of {survey.folder / survey.files[first]} is in doubt: {survey.doubtful[first]}."
+    if others:
+        message += f" Also in doubt: {some(survey.files[place] for place in others)}."
     raise InputError(
-        f"The count of {survey.folder / names[0]} is in doubt: {survey.doubtful[places[0]]}.{others} The count "
-        "decides the reward, so state it in a table with the columns file and count (or count_a and count_b for "
-        "pairs), or remove the image. `numerosity audit` shows what was taken for items."
+        f"{message} The count decides the reward, so remove the image, or state its count in a table: as `count` "
+        "beside `file`, as `count_a` and `count_b` for a pair, or for each colour, as in `count_blue`."
     )
 
 

@@ -27,7 +27,7 @@ def as_one_row(sheet: CardSheet) -> CardSheet:
 def joined_sheets(sheets: Mapping[str, CardSheet]) -> CardSheet:
     """A sheet with a single row has its name beside it."""
     tables = []
-    all_pictures = {}
+    all_pictures: dict[str, np.ndarray] = {}
     for place, (name, (table, pictures)) in enumerate(sheets.items()):
         if table["row"].nunique() == 1:
             table = table.assign(set=name.replace("/", "/ "))  # the space lets a long name wrap

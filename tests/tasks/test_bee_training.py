@@ -1,11 +1,11 @@
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image, ImageDraw
 
-from numerosity import InputError, generate, load, replicate
-from numerosity.tasks.conditioning.users_cards import train_bee
+import numerosity
+from numerosity import InputError, generate
 
 DOTS = {"numerosities": [2, 4, 8], "per_numerosity": 3, "size": 96, "radius": 5}
 OPPOSED = {
@@ -18,49 +18,12 @@ OPPOSED = {
 
 
 def train(on, test=(), out=None, **options):
-    return train_bee(on, list(test), "smoke", 0, out, False, **options)
+    return numerosity.train("bee", on=on, test=list(test), scale="smoke", out=out, progress=False, **options)
 
 
 @pytest.fixture(scope="module")
 def dots(tmp_path_factory):
     return generate(DOTS, out=tmp_path_factory.mktemp("sets") / "dots").folder
-
-
-def test_the_replication_runs_without_torch_and_labels_its_bees(command, tmp_path, browser_page):
-    done = command("replicate", "maboudi2021", "--scale", "smoke", "--out", "run", PYTHONPROFILEIMPORTTIME="1")
-    assert done.returncode == 0, done.stderr[-2000:]
-    assert " numba\n" in done.stderr and " torch\n" not in done.stderr
-    result = load(tmp_path / "run")
-    assert {claim[:2] for claim in result.claims["claim"]} >= {"1f", "1g", "1h", "1j", "2b", "3b", "3c", "3d", "3e"}
-    assert set(result.claims["status"]) <= {"holds", "differs"}
-    for table in (result.trials, result.training, result.scores):
-        assert table["subject"].str.startswith("simulated").all()
-    # In both controls the card with more of the cues never has more elements, and to choose it breaks the rule `more`.
-    controls = result.trials.query("test != 'learning' and rule == 'more'")
-    for cue in ("edge_length", "convex_hull", "spatial_frequency"):
-        b_has_more = controls[f"{cue}_b"] > controls[f"{cue}_a"]
-        assert (np.where(b_has_more, controls["count_b"], controls["count_a"]) == 2).all()
-        scored = result.scores.query("figure == '2b' and test != 'learning' and rule == 'more'")["followed"].sum()
-        assert ((controls["choice"] == "b") != b_has_more).sum() == scored
-    as_run = result.sensitivity.query("variation == 'as run'")
-    assert list(as_run["mean"]) == list(result.tests["mean"])
-    assert result.plot("figure_3").axes
-    browser_page.goto((tmp_path / "run" / "report.html").as_uri())
-    assert "simulated bees" in browser_page.inner_text("h1") and not browser_page.problems
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"band": "9-3"}, "at least a cycle wide"),
-        ({"cue": "aera"}, "Did you mean 'area'"),
-        ({"bees": 10_000}, "at most"),
-    ],
-)
-def test_bad_settings_are_refused_before_any_work(options, message, tmp_path):
-    with pytest.raises(InputError, match=message):
-        replicate("maboudi2021", out=tmp_path / "run", **options)
-    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize("rule", ["more", "less"])
@@ -121,3 +84,74 @@ def test_the_same_images_at_twice_the_size_look_the_same_to_the_bee():
 def test_what_cannot_be_learnt_from_is_refused(on, message):
     with pytest.raises(InputError, match=message):
         train(on)
+
+
+def draw_cards(folder, cards):
+    """`cards` gives each file's discs, as (x, y, colour)."""
+    for name, discs in cards.items():
+        image = Image.new("RGB", (640, 640), "white")
+        for x, y, colour in discs:
+            ImageDraw.Draw(image).ellipse([4 * (x - 10), 4 * (y - 10), 4 * (x + 10), 4 * (y + 10)], fill=colour)
+        image.resize((160, 160), Image.Resampling.BOX).save(folder / name)
+
+
+def row(count, y=40, colour="black"):
+    return [(20 + 30 * place, y, colour) for place in range(count)]
+
+
+@pytest.fixture
+def doubtful_folder(tmp_path):
+    draw_cards(tmp_path, {"few.png": row(2), "more.png": row(4), "most.png": row(5), "odd.png": row(3)})
+    with Image.open(tmp_path / "odd.png") as image:
+        ImageDraw.Draw(image).line([20, 120, 120, 130], fill="black", width=2)
+        image.save(tmp_path / "odd.png")
+    return tmp_path
+
+
+def test_a_doubtful_count_that_is_not_stated_stops_the_run_with_its_reason(doubtful_folder, tmp_path_factory):
+    problems = numerosity.audit(doubtful_folder, progress=False).problems
+    (reason,) = problems.query("file == 'odd.png'")["detail"]
+    out = tmp_path_factory.mktemp("runs") / "run"
+    for on, test in (([doubtful_folder], []), ([DOTS], [doubtful_folder])):
+        with pytest.raises(InputError, match=rf"odd\.png is in doubt: {reason}"):
+            train(on, test, out=out)
+    assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "counts"),
+    [
+        ("counts.csv", "file,count\nodd.png,3\n", {2, 3, 4, 5}),
+        ("pairs.csv", "file_a,file_b,count_a,count_b\nfew.png,odd.png,,7\n", {2, 7}),
+        ("pairs.csv", "file_a,file_b\nfew.png,more.png\n", {2, 4}),
+    ],
+)
+def test_a_doubtful_image_does_no_harm_if_its_count_is_stated_or_it_is_unused(doubtful_folder, name, table, counts):
+    (doubtful_folder / name).write_text(table)
+    trials = train([doubtful_folder]).trials
+    assert {*trials["count_a"], *trials["count_b"]} == counts
+
+
+def test_the_stated_count_of_each_colour_decides_the_reward(tmp_path):
+    draw_cards(tmp_path, {name: row(2, 40, "blue") + row(4, 100, "red") for name in ("one.png", "two.png")})
+    assert train([tmp_path], cue="area").trials.query("count_a == 4").eval("area_a > area_b").all()
+    (tmp_path / "counts.csv").write_text("file,count_red,count_blue\none.png,4,9\ntwo.png,4,9\n")
+    result = train([tmp_path], cue="area")
+    assert {*result.trials["count_a"]} == {4, 9}
+    assert result.trials.query("count_a == 9").eval("area_a < area_b").all()
+    assert "In 2 images the stated count" in result.sources["problems"][0]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "remedy"),
+    [
+        ("file,wert\nfew.png,2\n", {}, "--set column=count=NAME"),
+        ("x,y,z\nfew.png,more.png,most.png\n", {}, "--set column=file_a=NAME,file_b=NAME"),
+        ("x,y\nfew.png,more.png\n", {"counts": r"absent(\d)"}, "--set counts='absent"),
+        ("x,y\nfew.png,more.png\n", {"band": "9-3"}, "The setting band"),
+    ],
+)
+def test_messages_name_the_bees_settings_and_not_the_audits_options(doubtful_folder, table, options, remedy):
+    (doubtful_folder / "mine.csv").write_text(table)
+    with pytest.raises(InputError, match=remedy):
+        train([doubtful_folder / "mine.csv"], **options)

@@ -8,18 +8,27 @@ from PIL import Image
 import numerosity
 from numerosity.errors import InputError
 from numerosity.results.tables import where
-from numerosity.studies.zhou2022.preference import Preference, Samples
+from numerosity.studies.zhou2022.preference import Preference, TwoSamples
 
 QUICK = {"scale": "smoke", "duration": 300, "sweep_strengths": [1], "sweep_ranges": [1], "progress": False}
 
 
-def test_the_command_runs_without_torch_or_bindsnet_and_its_report_opens(command, tmp_path, browser_page):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("zhou2022") / "run"
+    return numerosity.replicate("zhou2022", scale="smoke", stdp=True, out=out, progress=False).folder
+
+
+def test_the_command_runs_without_torch_or_bindsnet(command):
+    settings = ["--set", "duration=100", "--set", "digits=none", "--set", "sweep_runs=0"]
     done = command(
-        "replicate", "zhou2022", "--scale", "smoke", "--set", "stdp=true", "--out", "run", without=["torch", "bindsnet"]
+        "replicate", "zhou2022", "--scale", "smoke", *settings, "--out", "run", without=["torch", "bindsnet"]
     )
     assert done.returncode == 0, done.stderr
     assert "Warning" not in done.stderr
-    folder = tmp_path / "run"
+
+
+def test_the_tables_describe_the_images_that_were_shown(folder):
     claims = pd.read_csv(folder / "claims.csv")
     assert list(claims)[:5] == ["claim", "paper", "ours", "interval", "status"]
     assert set(claims["status"]) <= {"holds", "differs"}
@@ -38,6 +47,9 @@ def test_the_command_runs_without_torch_or_bindsnet_and_its_report_opens(command
     assert cell.tolist() == where(result.reliability, condition="main", run=0)["rate"].tolist()
     assert result.plot("rasters_digits").axes
 
+
+def test_the_report_opens(folder, browser_page):
+    result = numerosity.load(folder)
     browser_page.goto((folder / "report.html").as_uri())
     assert browser_page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == len(result.figures) == 20
     assert "smoke test" in browser_page.inner_text("#answer")
@@ -87,7 +99,7 @@ def test_a_network_that_never_fires_says_so_and_still_draws():
 
 def test_the_two_samples_share_no_image_and_keep_their_labels():
     labels = np.repeat([2, 5, 9], [6, 7, 30])
-    samples = Samples.drawn(np.arange(len(labels)).reshape(-1, 1, 1), labels, 3, seed=1)
+    samples = TwoSamples.drawn(np.arange(len(labels)).reshape(-1, 1, 1), labels, 3, seed=1)
     assert len(np.unique(samples.images)) == 18
     assert labels[samples.images.ravel()].tolist() == [2, 5, 9] * 6
 
