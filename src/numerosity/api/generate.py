@@ -125,7 +125,7 @@ def generate(
 
     Example:
         >>> import numerosity
-        >>> dots = numerosity.generate({"numerosities": [2, 8], "per_numerosity": 1, "size": 128, "area": 600})
+        >>> dots = numerosity.generate({"numerosities": [2, 8], "per_numerosity": 1, "size": 128, "hold": {"area": 600}})
         >>> dots.render().shape
         (2, 128, 128)
         >>> dots.stimuli["area"].round(-1).tolist()
