@@ -125,9 +125,9 @@ def generate(
 
     Example:
         >>> import numerosity
-        >>> dots = numerosity.generate({"numerosities": [2, 8], "per_numerosity": 1, "size": 128, "hold": {"area": 600}})
+        >>> dots = numerosity.generate({"numerosities": [2, 8], "per_numerosity": 1, "hold": {"area": 600}})
         >>> dots.render().shape
-        (2, 128, 128)
+        (2, 224, 224)
         >>> dots.stimuli["area"].round(-1).tolist()
         [600.0, 600.0]
     """
