@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+from typing import Unpack, get_origin
 
 import pytest
 
@@ -26,4 +27,4 @@ def test_each_argument_is_typed_and_described(name):
     for parameter in inspect.signature(function).parameters.values():
         assert parameter.annotation is not parameter.empty and f"{parameter.name}: " in function.__doc__
         if parameter.kind is parameter.VAR_KEYWORD:
-            assert "Unpack" in str(parameter.annotation)
+            assert get_origin(parameter.annotation) is Unpack

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from numerosity.results import monkey
+from numerosity.results import published
 from numerosity.results.claims import claims_table
 from numerosity.studies import kim2021, nasr2019
 from numerosity.tasks.unit_readout import NON_SELECTIVE, SELECTIVE
 
 
 def tuning_tables(agrees, networks):
-    shares = np.array(monkey.SHARE)
+    shares = np.array(published.MONKEY_SHARE)
     units = 1000 * (shares if agrees else shares.max() - shares)
     rising = {"slope": 0.3, "slope_low": 0.2, "slope_high": 0.4, "p": 0.001}
     flat = {"slope": 0.01, "slope_low": -0.1, "slope_high": 0.12, "p": 0.7}
@@ -23,7 +23,7 @@ def tuning_tables(agrees, networks):
     ]
     tables = {
         "tuning": pd.DataFrame({"selective_share": [0.1], "has_selective_units": agrees}),
-        "tuning_curves": pd.DataFrame({"preferred_numerosity": monkey.PREFERRED, "units": units}),
+        "tuning_curves": pd.DataFrame({"preferred_numerosity": published.MONKEY_PREFERRED, "units": units}),
         "tuning_widths": pd.DataFrame(widths),
     }
     return {

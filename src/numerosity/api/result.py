@@ -29,6 +29,7 @@ _PAGES = {
     "train-bee": "report.train.bee",
     "compare": "report.compare",
 } | {study: f"studies.{study}" for study in STUDIES}
+_KEPT_FILES = ("weights/*.safetensors", "counterexamples/*.png", "counterexamples/pairs.csv")
 _MAIN_FIGURES = ("tuning_curves", "shifts", "curves")
 
 
@@ -161,11 +162,11 @@ def page_of(run: "Run") -> "Page":
 
 
 def read_saved_run(folder: Path) -> "Run":
-    """With the weights that it kept."""
+    """With the weights and the counterexamples that it kept."""
     from numerosity.runs.format import read_run
 
-    files = [file for file in folder.glob("weights/*.safetensors") if not file.is_symlink()]
-    return replace(read_run(folder), files={f"weights/{file.name}": file for file in files})
+    files = [file for pattern in _KEPT_FILES for file in folder.glob(pattern) if not file.is_symlink()]
+    return replace(read_run(folder), files={file.relative_to(folder).as_posix(): file for file in files})
 
 
 def load(folder: str | Path) -> Result:

@@ -62,7 +62,8 @@ class RunFolder:
         folder = self._steps / key
         if not folder.exists():
             return None
-        return replace(read_run(folder), files={file.name: file for file in (folder / "files").glob("*")})
+        files = [file for file in (folder / "files").rglob("*") if file.is_file()]
+        return replace(read_run(folder), files={file.relative_to(folder / "files").as_posix(): file for file in files})
 
     def save_part(self, key: str, run: Run) -> Run:
         """Returns the run as it was saved, which holds no file in memory."""

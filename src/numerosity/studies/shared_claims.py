@@ -7,7 +7,7 @@ import pandas as pd
 
 from numerosity.analysis.choices.effects import distance_and_size
 from numerosity.analysis.estimates import accuracy, mean_interval
-from numerosity.results import monkey
+from numerosity.results import published
 from numerosity.results.claims import Claim
 from numerosity.results.tables import Tables, where
 
@@ -31,8 +31,8 @@ def tuning_claims(tables: Tables) -> Iterator[Claim]:
     )
 
     groups = last_layer(tables, "tuning_curves").groupby(["instance", "preferred_numerosity"])["units"].first()
-    counts = groups.groupby("preferred_numerosity").sum().reindex(monkey.PREFERRED, fill_value=0)
-    r = np.corrcoef(counts, monkey.SHARE)[0, 1] if counts.nunique() > 1 else np.nan
+    counts = groups.groupby("preferred_numerosity").sum().reindex(published.MONKEY_PREFERRED, fill_value=0)
+    r = np.corrcoef(counts, published.MONKEY_SHARE)[0, 1] if counts.nunique() > 1 else np.nan
     yield Claim(
         "Preferences are spread as in monkeys (r)",
         "alike",

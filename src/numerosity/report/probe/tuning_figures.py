@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from numerosity.report.style import BLUE, GREY, ORANGE, legend_above, log_axis, panels, short, some_of
-from numerosity.results import monkey
+from numerosity.results import published
 from numerosity.results.tables import Tables, where
 
 SOURCES = {
@@ -17,7 +17,7 @@ SOURCES = {
     "Untrained twin": ({"network": "untrained", "labels": "true"}, ORANGE, "s"),
     "Shuffled labels": ({"network": "model", "labels": "shuffled"}, GREY, "^"),
 }
-_MONKEYS = f"Monkey prefrontal cortex ({monkey.CREDIT})"
+_MONKEYS = f"Monkey prefrontal cortex ({published.MONKEY_CREDIT})"
 
 
 def _by_source(table: pd.DataFrame, most: int = 3) -> list[tuple[str, pd.DataFrame, str, str]]:
@@ -99,9 +99,9 @@ def curves(tables: Tables) -> Figure:
 def preferences(tables: Tables) -> Figure:
     figure, columns = _columns(tables, 1, sharey=True)
     for layer, (axes,) in columns.items():
-        axes.bar(monkey.PREFERRED, 100 * np.array(monkey.SHARE), 1.0, color="#C8C8C8", label=_MONKEYS)
+        axes.bar(published.MONKEY_PREFERRED, 100 * np.array(published.MONKEY_SHARE), 1.0, color="#C8C8C8", label=_MONKEYS)
         for name, rows, colour, marker in _by_source(where(tables["tuning_curves"], layer=layer), 2):
-            units = rows.groupby("preferred_numerosity")["units"].sum().reindex(monkey.PREFERRED, fill_value=0)
+            units = rows.groupby("preferred_numerosity")["units"].sum().reindex(published.MONKEY_PREFERRED, fill_value=0)
             axes.plot(100 * units / units.sum(), color=colour, marker=marker, markersize=2.5, label=name)
         axes.set(xlabel="Preferred numerosity", xticks=[1, 10, 20, 30])
     figure.axes[0].set_ylabel("Selective units (%)")
@@ -112,7 +112,7 @@ def preferences(tables: Tables) -> Figure:
 def widths(tables: Tables) -> Figure:
     figure, columns = _columns(tables, 3, sharey="row")
     for layer, (linear, log, quality) in columns.items():
-        linear.plot(monkey.PREFERRED, monkey.SIGMA_LINEAR, "x", color="black", label=_MONKEYS)
+        linear.plot(published.MONKEY_PREFERRED, published.MONKEY_SIGMA_LINEAR, "x", color="black", label=_MONKEYS)
         for name, rows, colour, marker in _by_source(where(tables["tuning_fits"], layer=layer), 2):
             style = {"color": colour, "marker": marker, "markersize": 2.5}
             for axes, scale in ((linear, "linear"), (log, "log2")):
