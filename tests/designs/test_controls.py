@@ -155,7 +155,9 @@ def test_a_picture_keeps_its_colours_and_its_hole(tmp_path, paper):
         generate(design | {"picture": str(tmp_path / "split.png")})
 
 
-@pytest.mark.parametrize("name", sorted(set(preset_names()) - {"balanced-pairs", "zhou2021"}))
+@pytest.mark.parametrize(
+    "name", [name for name in preset_names() if not name.startswith(("balanced", "challenge", "zhou2021"))]
+)
 def test_presets_keep_their_counts_and_controls(name):
     stimuli = generate(name, per_numerosity=2)
     assert (stimuli.stimuli["measured_count"] == stimuli.counts).all()

@@ -23,6 +23,8 @@ PAIRS = {"ratios": 2}
         ({"size_as_filled": True}, "size_as_filled", {"outline": 2}),
         ({"mix_shapes": "images"}, "mix_shapes", {"shape": ["star", "circle"]}),
         ({"rotation": 30}, "rotation", {"sets": {"a": {}, "b": {"shape": "star"}}}),
+        ({"rotation": 30}, "rotation", {"elongation": 2}),
+        ({"clumping": 0.5, "groups": 4}, "clumping", {"groups": 2}),
         ({"radius": 9, "hold": {"area": 900}}, "radius", {"radius": [5, 9]}),
         ({"radius": 9, "grid": {"area": [700, 900]}}, "radius", {"control_from": {"area": 4}}),
         ({"control_from": {"area": 4}}, "control_from.area", {"grid": {"area": [900]}}),

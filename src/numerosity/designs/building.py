@@ -7,8 +7,13 @@ from numerosity.designs.stimulus_set import StimulusSet
 
 def build(design: Design, seed: int, sample: str = "", side: int | None = None) -> StimulusSet:
     """Raises InputError, with what would work, if the design cannot be drawn."""
+    # Balancing needs pandas and SciPy, which are slow to import.
+    if design.pairs and design.pairs.balanced == "jointly":
+        from numerosity.designs.joint_balancing import jointly_balanced_set
+
+        return jointly_balanced_set(design, seed, sample, side)
     if design.pairs and design.pairs.balanced:
-        from numerosity.designs.balancing import balanced_set  # needs pandas and SciPy, which are slow to import
+        from numerosity.designs.balancing import balanced_set
 
         return balanced_set(design, seed, sample, side)
     kind = StimulusSet

@@ -33,6 +33,7 @@ WHOLE_DESIGN_KEYS = {
     "grid",
 }
 _PRESETS = files("numerosity.designs") / "presets"
+_UNION_MEMBERS = ("float", "bool")
 _VALIDATING = threading.Lock()  # pydantic builds the validator on first use, which two threads must not do at once
 
 DesignLike = str | Path | Mapping[str, Any] | Design
@@ -179,7 +180,7 @@ def _read_file(path: Path) -> dict[str, Any]:
 def _explain(problem: Mapping[str, Any], prefix: str) -> str:
     """One of pydantic's errors, in the design's own terms."""
     # The location also names list positions and the members of a union, which mean nothing to the user.
-    path = [part for part in problem["loc"] if isinstance(part, str) and "[" not in part and part != "float"]
+    path = [part for part in problem["loc"] if isinstance(part, str) and "[" not in part and part not in _UNION_MEMBERS]
     where = prefix + ".".join(path)
     if problem["type"] == "extra_forbidden":
         return _explain_unknown_key(str(problem["loc"][-1]), where)

@@ -62,6 +62,7 @@ FEATURES: tuple[Feature, ...] = (
 _GREATEST_SPREAD = 3.0  # the largest radius over the smallest, apart from the giant
 _GREATEST_GIANT = 5.0  # its radius, over what it would have been
 _GREATEST_ELONGATION = 4.0
+_GREATEST_POINTED_ELONGATION = 2.2  # a sharper tip is so faint that its pixels break away from the item
 _LEAST_CONTRAST = 64  # grey levels
 _RADII = 5  # how many different ones an uneven display draws from
 _PACKING = 0.58  # the greatest share of the field that bounding circles, with their gaps, may cover
@@ -196,8 +197,9 @@ def _items(values: dict[str, float], richness: float) -> _Items:
     # Powers keep most of each scale near its plain end.
     spread = _GREATEST_SPREAD ** (richness * values["unevenness"] ** 2)
     giant = _GREATEST_GIANT ** (richness * values["giant"] ** 4)
+    longest = _GREATEST_POINTED_ELONGATION if {"triangle", "star"} & set(shapes) else _GREATEST_ELONGATION
     # In tenths, so that few different shapes have to be worked out.
-    elongation = round(_GREATEST_ELONGATION ** (richness * values["elongation"] ** 4), 1)
+    elongation = round(longest ** (richness * values["elongation"] ** 4), 1)
     packed = named_shapes(shapes, elongation)
     return _Items(
         shapes=shapes,

@@ -207,7 +207,12 @@ class IntermixedSet(PairSet):
         return replace(recipe, controls={cue: recipe.controls[cue] for cue in recipe.controls if cue not in SIZE_CUES})
 
     def displays(self, indices: Indices = slice(None)) -> Iterator[Placed]:
-        pairs, counts = self.pairs.take(np.arange(len(self))[indices]), self.counts[indices]
+        displays, tries = self.intermixed(self.pairs.take(np.arange(len(self))[indices]))
+        yield np.arange(len(tries)), displays, tries
+
+    def intermixed(self, pairs: PairList) -> tuple[Displays, np.ndarray]:
+        """A display for each pair, and how many tries each took."""
+        counts = pairs.small + pairs.large
         items_of_side: dict[tuple[int, int], np.ndarray] = {}
         for sides in self._draw(pairs):
             colours = (sides.is_large == pairs.b_is_large[sides.pairs]).astype(int)
@@ -222,7 +227,7 @@ class IntermixedSet(PairSet):
                 f"The {counts[tries == 0][0]} items of both colours do not fit into one image together. "
                 "Use smaller items, a larger size, or fewer controls of the layout."
             )
-        yield np.arange(len(counts)), displays, tries
+        return displays, tries
 
 
 def _draw_sides(recipe: Recipe, pairs: PairList, cue_ratio: tuple[float, float], effort: float) -> Iterator[Sides]:

@@ -78,7 +78,7 @@ class Pairs(Section):
     larger: OneOrMore[Count] | None = None  # in place of ratios, of which a blank has none
     cues: dict[PairCue, OneOrMore[Relation]] = Field(default_factory=dict)
     cue_ratio: Annotated[Bounds, BeforeValidator(_as_bounds)] = (1.1, 2.0)
-    balanced: bool = False
+    balanced: bool | Literal["jointly"] = False
     intermixed: bool = False
 
     @model_validator(mode="after")
@@ -89,8 +89,10 @@ class Pairs(Section):
             raise ValueError("larger lists a number twice; raise per_numerosity instead")
         if self.cue_ratio[0] <= 1:
             raise ValueError("cue_ratio is the larger value over the smaller, so it must be above 1")
-        if self.balanced and (self.cues or self.intermixed or 1 in (self.ratios or ())):
-            raise ValueError("balanced pairs take no cues, no ratio of 1, and cannot be intermixed")
+        if self.balanced and (self.cues or 1 in (self.ratios or ())):
+            raise ValueError("balanced pairs take no cues and no ratio of 1")
+        if self.balanced is True and self.intermixed:
+            raise ValueError('these balanced pairs cannot be intermixed; use balanced = "jointly"')
         return self
 
     @model_serializer(mode="wrap")
@@ -260,7 +262,7 @@ class Design(Section):
             controlled |= set(self.pairs.cues)
         for cue in sorted(controlled - set(SIZE_CUES)):
             yield f"controlling {cue} moves the items, which would undo {used[0]}; keep one, or set the field by margin"
-        if self.pairs and self.pairs.balanced:
+        if self.pairs and self.pairs.balanced and not self.pairs.intermixed:
             yield f"balanced pairs choose their own layouts; remove {used[0]}"
 
     def _pair_problems(self) -> Iterator[str]:
