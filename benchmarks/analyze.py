@@ -6,7 +6,6 @@ Run as `python benchmarks/analyze.py`. Needs `pip install psignifit`.
 import tempfile
 import warnings
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +17,7 @@ from timing import command, process, seconds
 import numerosity
 from numerosity.analysis.choices.bisection import fit_psychometric
 from numerosity.analysis.choices.power import quick_plan
-from numerosity.analysis.verdict import Judge, log_ratios
-from numerosity.results.cues import JOINT_CUES, MAIN_CUES
+from numerosity.results.cues import MAIN_CUES
 
 COUNTS = np.array([10, 13, 16, 20, 25, 32, 40])
 TRIALS_EACH = 1000
@@ -77,37 +75,9 @@ def planning(pairs: pd.DataFrame) -> None:
     print(f"A plan for balanced-pairs takes {seconds(quick, 3):.2f} s in a report, and {seconds(full):.1f} s in full.")
 
 
-def calibration(pairs: pd.DataFrame) -> None:
-    """Observers who see each pair once, with a Weber fraction (log) on number or on their cue."""
-    ratios, once, random = log_ratios(pairs), np.ones(len(pairs)), np.random.default_rng(0)
-    judge = Judge(ratios.to_numpy(), list(ratios), once, bias=True)
-
-    def verdicts(drive: pd.Series, observers: int) -> pd.Series:
-        answers = (random.random((observers, len(pairs))) < ndtr(drive.to_numpy())).astype(float)
-        return pd.Series([judge.decide(own).verdict for own in answers])
-
-    print("\n| Observer | Named rightly, w = 0.15 | 0.25 | 0.4 | Called number, at most |\n|---|---|---|---|---|")
-    for cue in ("count", *MAIN_CUES):
-        name, found = (
-            cue.replace("count", "number"),
-            [verdicts(ratios[cue] / (2**0.5 * w), 500) for w in (0.15, 0.25, 0.4)],
-        )
-        shares = [*((own == name).mean() for own in found), max((own == "number").mean() for own in found)]
-        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |")
-    scaled = ratios / ratios.std()
-    # Each two cues are added, subtracted, and weighted to be as like number as they can be.
-    twos = [scaled[list(two)] for two in combinations(JOINT_CUES, 2)]
-    blends = [two @ own for two in twos for own in ([1, 1], [1, -1], np.linalg.pinv(two) @ scaled["count"])]
-    worst = max((verdicts(1.5 * blend / blend.std(), 50) == "number").mean() for blend in blends)
-    guessers = verdicts(0 * ratios["count"], 2000).value_counts(normalize=True)
-    print(f"The worst of {len(blends)} mixtures of two joint cues is called number {worst:.0%} of the time.")
-    print(f"Guessers: chance {guessers['chance']:.1%}, number {guessers.get('number', 0):.1%}.")
-
-
 if __name__ == "__main__":
     psychometric()
     balanced = numerosity.generate("balanced-pairs").pairs
     with tempfile.TemporaryDirectory() as scratch:
         tables(balanced, Path(scratch))
     planning(balanced)
-    calibration(balanced)

@@ -9,7 +9,9 @@ import pytest
 from scipy.special import ndtr
 
 import numerosity
-from numerosity.analysis.verdict import Judge, bisection_verdicts, comparison_verdicts, log_ratios, verdict
+from numerosity.analysis.judge import Judge
+from numerosity.analysis.trials import log_ratios
+from numerosity.analysis.verdict import bisection_verdicts, comparison_verdicts, verdict
 from numerosity.results.cues import JOINT_CUES, MAIN_CUES
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from numerosity.analysis.estimates import Z
 from numerosity.analysis.readout import read_out
 
 MOST_PAIRS = 40_000
@@ -35,7 +36,7 @@ def _spearman_interval(rho: float, sample_size: int) -> np.ndarray:
     """The 95% interval tanh(atanh(rho) ± 1.96·√((1 + rho²/2) / (n − 3))) of Bonett and Wright (2000)."""
     if sample_size <= 3:
         return np.full(2, np.nan)
-    margin = 1.96 * np.sqrt((1 + rho**2 / 2) / (sample_size - 3))
+    margin = Z * np.sqrt((1 + rho**2 / 2) / (sample_size - 3))
     fisher_z = np.arctanh(np.clip(rho, -0.999999, 0.999999))
     return np.tanh(fisher_z + np.array([-margin, margin]))
 

@@ -104,6 +104,10 @@ class Tally:
         self._predictors, self._successes, self._totals = predictors, successes, totals
         self._hashes = pd.util.hash_pandas_object(pd.DataFrame(predictors, copy=False), index=False).to_numpy()
 
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """For each of these rows, its place among the distinct ones that `of` gives."""
+        return pd.factorize(self._hashes[rows])[0]
+
     def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct predictors among these rows, with their successes and totals."""
         codes, distinct = pd.factorize(self._hashes[rows])

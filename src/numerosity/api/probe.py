@@ -68,6 +68,11 @@ class ProbeResult(Result):
 
     layers: "DataFrame"
     scorecard: "DataFrame"
+    challenge: "DataFrame"
+    challenge_layers: "DataFrame"
+    challenge_looks: "DataFrame"
+    challenge_estimates: "DataFrame"
+    counterexamples: "DataFrame"
     trials: "DataFrame"
     coefficients: "DataFrame"
     by_ratio: "DataFrame"
@@ -104,6 +109,7 @@ def probe(
     tasks: Annotated[Names | None, OnCommandLine("A,B", repeats=True)] = None,
     per_cell: Annotated[int | None, OnCommandLine("N")] = None,
     twin: bool = True,
+    count_layer: Annotated[str | None, OnCommandLine("LAYER")] = None,
     size: Pixels = None,
     normalize: Normalize = None,
     precision: Precision = "auto",
@@ -128,9 +134,12 @@ def probe(
         scale: `smoke` (seconds, no real answer), `cpu` (minutes) or `paper` (the published sample sizes).
         seed: Decides the stimuli, the random weights and the resampling.
         out: A new or empty folder for the tables and the report. The same call resumes a run that was stopped.
-        tasks: Only these tasks, such as `tuning`, `connectedness`, `comparison`, `bisection`, `naming` or `decoding`.
+        tasks: Only these tasks, of `challenge`, `comparison`, `bisection`, `naming`, `decoding`, `tuning` and
+            `connectedness`.
         per_cell: Images of each numerosity in each set of tuning and connectedness, in place of the scale's.
         twin: Also test an untrained copy of a network. It takes connectedness only at `paper` scale.
+        count_layer: A counting network's output, which the challenge then takes in place of a readout: one unit that
+            gives the count, or a logit for each count. It must be among `layers`.
         size: The images' width. By default the model's usual one, or 224.
         normalize: How a network's input is scaled. By default as in its training, or not at all if that is unknown.
         precision: `auto` uses bf16 where it is fast and agrees with fp32.
@@ -143,8 +152,8 @@ def probe(
         **settings: A setting of a particular observer, such as `noise=0.2` or `cache=FILE`.
 
     Returns:
-        The `scorecard`, with the verdict, a row of `layers` for each layer, and each task's tables. For several
-        models, their `comparison`.
+        The `scorecard`, with the overturn ratio and the verdict, a row of `layers` for each layer, and each task's
+        tables. For several models, their `comparison`.
 
     Example:
         >>> import numerosity
@@ -156,7 +165,7 @@ def probe(
     from numerosity.tasks.probe import ProbeSettings, expanded_weights, probe_work
     from numerosity.tasks.probe_many import probe_many_work
 
-    test = ProbeSettings.checked(scale, seed, tasks, per_cell, twin)
+    test = ProbeSettings.checked(scale, seed, tasks, per_cell, twin, count_layer)
     if not isinstance(resume, bool):
         raise InputError(f"resume must be true or false, not {resume!r}.")
     weights = expanded_weights(weights)

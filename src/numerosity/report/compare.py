@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from numerosity.report.notices import notices
+from numerosity.report.numbers import overturn_text
 from numerosity.report.page import Chart, Finding, Page, Section, listing, titled
 from numerosity.report.probe import scorecard as scorecard_page
 from numerosity.report.probe import scorecard_figures
@@ -13,13 +14,13 @@ from numerosity.report.train import figures as training_figures
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables, where
 
-_MOST_CURVES = 18
+_MOST_CURVES, _MOST_RANKED = 18, 5
 
 
 def page(run: Run) -> Page:
     table, settings = run.tables["comparison"], run.settings
     is_training = "error_new" in table
-    shown = titled(table.drop(columns="run").round(1)) if is_training else _scores(table)
+    shown = titled(table.drop(columns="run").round(2)) if is_training else _scores(table)
     sections = [Section("Table", ["Click a heading to sort by it.", shown])]
     curves: list[str | Chart] = list(_charts(run.tables, list(table["subject"])))
     if curves:
@@ -42,18 +43,31 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
 
 def _findings(table: pd.DataFrame) -> Iterator[Finding]:
     table = table[table["subject"] != "cues"]
+    if "overturn" in table and table["overturn"].notna().any():
+        yield _ranking(table.dropna(subset="overturn"))
     if "verdict" in table:
         counters = where(table, verdict="number")["subject"]
         headline = f"{len(counters)} of {len(table)} observers get the verdict number"
         if len(counters):
             headline += f": {listing(counters)}"
-        best = table.sort_values("accuracy", ascending=False).iloc[0]
-        yield f"{headline}.", f"The best score on balanced pairs is {best['accuracy']:.1f}%, by {best['subject']}."
+        yield (
+            f"{headline}.",
+            "It needs an overturn ratio whose upper limit is under 1.2." if "overturn" in table else "",
+        )
     elif "error_new" in table and table["error_new"].notna().any():
         best = table.loc[table["error_new"].idxmin()]
         yield f"{best['subject']} transfers best.", f"Its error on new sets is {best['error_new']:.1f}%."
     else:
         yield "These runs have no score to rank them by.", "The table has what they measured."
+
+
+def _ranking(table: pd.DataFrame) -> Finding:
+    """The table comes sorted by the ratio."""
+    ranked = [f"{row['subject']} {overturn_text(row, interval=False)}" for _, row in table[:_MOST_RANKED].iterrows()]
+    return (
+        f"{table['subject'].iloc[0]} is the hardest to mislead.",
+        f"Overturn ratios, where 1 is a true counter: {'; '.join(ranked)}.",
+    )
 
 
 def _charts(tables: Tables, subjects: list[str]) -> Iterator[Chart]:

@@ -46,3 +46,17 @@ def _decimal_places(estimate: float, low: float, high: float) -> int:
 def _number(number: float, places: int) -> str:
     text = f"{number:z,.{places}f}" if abs(number) < 1e5 else f"{number:.0e}"
     return text.replace("-", "−").replace("inf", "∞").replace("nan", "–")
+
+
+def overturn_text(row: pd.Series, interval: bool = True) -> str:
+    """From a row with `overturn`, `overturn_low` and `overturn_high`. Far above 10, the exact figure means nothing."""
+    ratio = row["overturn"]
+    if math.isnan(ratio):
+        return "–"
+    if ratio > 100:
+        return "over 100"
+    places = 2 if ratio < 10 else 0
+    if not interval:
+        return _number(ratio, places)
+    low, high = (_number(end, places) if end < 1000 else "∞" for end in row[["overturn_low", "overturn_high"]])
+    return f"{_number(ratio, places)} ({low} to {high})"

@@ -46,10 +46,12 @@ class Page:
     answer: Sequence[Finding]
     sections: Sequence[Section]
     sortable: bool = False  # its tables, by a click on a heading
+    opening: Chart | None = None  # a picture above the answer
 
     @property
     def charts(self) -> dict[str, Chart]:
-        return {part.name: part for section in self.sections for part in section.parts if isinstance(part, Chart)}
+        parts = [*(part for section in self.sections for part in section.parts), self.opening]
+        return {part.name: part for part in parts if isinstance(part, Chart)}
 
 
 def to_html(page: Page, figures: Path | None = None) -> str:

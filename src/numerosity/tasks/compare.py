@@ -8,7 +8,7 @@ import pandas as pd
 
 from numerosity.analysis.choices.scorecard import BASELINE
 from numerosity.analysis.choices.transfer import S_SHAPED
-from numerosity.analysis.verdict import NUMBER
+from numerosity.analysis.predictors import NUMBER
 from numerosity.errors import InputError
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables, labelled, stacked, where
@@ -16,6 +16,8 @@ from numerosity.runs.work import Conclusion, Work
 
 MAX_RUNS = 500
 _CURVES = ("by_ratio", "bisection_curves", "by_count")
+# The challenge shows each observer images of its own, within a budget that depends on its kind.
+_FREE_SETTINGS = ("parts", "kind", "budget", "count_layer")
 COMPARED_TABLES = (*_CURVES, "scorecard", "tuning", "transfer", "verdicts", "curves")
 """All that is read of a run. Its trials and units, which are most of it, are not needed."""
 # The kinds of run that have scores to compare.
@@ -50,7 +52,10 @@ def side_by_side(runs: Mapping[str, Run]) -> Conclusion:
                 label += f" ({name})"
             tables = _probed_tables(run, label)
         parts.append(labelled(tables, run=name))
-    return Conclusion(_with_one_baseline(stacked(parts)), {"runs": list(runs)}, summary_tables=["comparison"])
+    tables = _with_one_baseline(stacked(parts))
+    if "overturn" in tables["comparison"]:
+        tables["comparison"] = tables["comparison"].sort_values("overturn", kind="stable", ignore_index=True)
+    return Conclusion(tables, {"runs": list(runs)}, summary_tables=["comparison"])
 
 
 def _with_one_baseline(tables: Tables) -> Tables:
@@ -84,7 +89,7 @@ def _test_of(name: str, run: Run) -> dict[str, Any]:
         return test | {key: settings["teaching"][key] for key in ("task", "few", "many")}
     test["command"] = "probe"
     for task, sizes in settings["tasks"].items():
-        test[f"{task} stimuli"] = {key: value for key, value in sizes.items() if key not in ("parts", "kind")}
+        test[f"{task} stimuli"] = {key: value for key, value in sizes.items() if key not in _FREE_SETTINGS}
     return test
 
 
@@ -140,9 +145,11 @@ def _trained_tables(run: Run, name: str) -> Tables:
     scores = []
     for subject, transfer in by_subject("transfer").items():
         trained_sets, new_sets = where(transfer, seen=True), where(transfer, seen=False)
+        ratios = verdicts[subject].filter(["overturn"]).median()  # runs of 0.2.0 have none
         scores.append(
             {
                 "subject": subject,
+                **ratios,
                 "error_trained": trained_sets["error"].mean(),
                 "error_new": new_sets["error"].mean(),
                 "per_cent_s_shaped": 100 * (new_sets["shape"] == S_SHAPED).mean(),

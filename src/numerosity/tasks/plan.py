@@ -10,6 +10,7 @@ from numerosity.choices import Scale
 from numerosity.observers.protocol import OBSERVER_KINDS, ObserverKind
 from numerosity.observers.registry import LoadedObserver
 from numerosity.runs.work import Step
+from numerosity.tasks.challenge import Challenge
 from numerosity.tasks.connectedness import Connectedness
 from numerosity.tasks.protocol import Subject, Task, TaskRequest
 from numerosity.tasks.scorecard import Scorecard
@@ -19,6 +20,7 @@ TASKS: tuple[type[Task], ...] = (
     Tuning,
     Connectedness,
     Scorecard,
+    Challenge,
 )
 """In the order in which they run and conclude. A task may use the tables of those above it."""
 
@@ -54,13 +56,15 @@ class TaskPlan:
         return steps
 
 
-def plan_for(kind: ObserverKind, names: Sequence[str], scale: Scale, per_cell: int | None, twin: bool) -> TaskPlan:
+def plan_for(
+    kind: ObserverKind, names: Sequence[str], scale: Scale, per_cell: int | None, twin: bool, count_layer: str | None
+) -> TaskPlan:
     """The tasks that `names` asks for, at their sizes for this scale."""
     tasks = []
     for task_class in TASKS:
-        parts = tuple(part for part in task_class.parts_for(kind) if part in names)
+        parts = task_class.requested_parts(kind, names)
         if parts:
-            tasks.append(task_class.sized_for(TaskRequest(kind, scale, parts, per_cell)))
+            tasks.append(task_class.sized_for(TaskRequest(kind, scale, parts, per_cell, count_layer)))
     twin_tasks = [task for task in tasks if twin and task.twin_takes_it(scale)]
     return TaskPlan(tuple(tasks), tuple(twin_tasks))
 

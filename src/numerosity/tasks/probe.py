@@ -16,6 +16,7 @@ from numerosity.results.tables import Tables, stacked
 from numerosity.runs.work import Conclusion, EarlierWork, Outcomes, Work
 from numerosity.tasks.plan import TaskPlan, plan_for, task_names
 from numerosity.tasks.protocol import Task
+from numerosity.wording import some
 
 MAX_PER_CELL = 10_000
 MAY_HAVE_CHANGED = (
@@ -34,10 +35,17 @@ class ProbeSettings:
     tasks: list[str] | None  # None for all that the observer supports
     per_cell: int | None
     twin: bool
+    count_layer: str | None
 
     @classmethod
     def checked(
-        cls, scale: Scale, seed: int, tasks: str | Sequence[str] | None, per_cell: int | None, twin: bool
+        cls,
+        scale: Scale,
+        seed: int,
+        tasks: str | Sequence[str] | None,
+        per_cell: int | None,
+        twin: bool,
+        count_layer: str | None,
     ) -> "ProbeSettings":
         require_choice("scale", scale, SCALES)
         if per_cell is not None and not 2 <= per_cell <= MAX_PER_CELL:
@@ -47,7 +55,7 @@ class ProbeSettings:
             names = names_in(tasks) or [""]  # an empty list is refused like an unknown name
             for name in names:
                 require_choice("task", name, task_names())
-        return cls(scale, require_seed(seed), names, per_cell, twin)
+        return cls(scale, require_seed(seed), names, per_cell, twin, count_layer)
 
 
 def expanded_weights(weights: Any) -> Any:
@@ -70,8 +78,20 @@ def probe_work(model: Any, options: Mapping[str, Any], settings: ProbeSettings, 
     unsupported = [name for name in names if name not in supported]
     if unsupported:
         raise InputError(f"{loaded.about['name']} cannot take {unsupported[0]}. Its tasks are {', '.join(supported)}.")
-    plan = plan_for(kind, names, settings.scale, settings.per_cell, settings.twin)
+    plan = plan_for(kind, names, settings.scale, settings.per_cell, settings.twin, settings.count_layer)
+    if settings.count_layer:
+        _require_count_layer(loaded, plan, settings.count_layer)
     return plan_work(loaded, plan, settings.scale, settings.seed, resume)
+
+
+def _require_count_layer(loaded: LoadedObserver, plan: TaskPlan, layer: str) -> None:
+    if not any(task.name == "challenge" for task in plan.tasks):
+        raise InputError("--count-layer has no effect without the task challenge. Add that to --tasks.")
+    recorded = loaded.about["layers"]
+    if layer not in recorded:
+        raise InputError(
+            f"--count-layer {layer} is not among the recorded layers ({some(recorded)}). Add it to --layers."
+        )
 
 
 def plan_work(loaded: LoadedObserver, plan: TaskPlan, scale: Scale, seed: int, resume: bool = False) -> Work:

@@ -1,7 +1,7 @@
 """What a task of `probe` provides. A new one is a subclass, a row of `plan.TASKS`, and a module of `report/probe`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -22,6 +22,7 @@ class TaskRequest:
     scale: Scale
     parts: tuple[str, ...]  # those of the task's `parts_for` that the user wants
     per_cell: int | None  # the user's number of images for each numerosity and set, in place of the scale's
+    count_layer: str | None  # the layer whose own output is a count, if the user named one
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ class Task(ABC):
     def parts_for(cls, kind: ObserverKind) -> tuple[str, ...]:
         """The names by which `--tasks` asks for it, or for a part of it, with this kind of observer."""
         return (cls.name,) if kind in cls.supports else ()
+
+    @classmethod
+    def requested_parts(cls, kind: ObserverKind, names: Sequence[str]) -> tuple[str, ...]:
+        """Those of its parts that these names of `--tasks` call for."""
+        return tuple(part for part in cls.parts_for(kind) if part in names)
 
     @classmethod
     def sized_for(cls, request: TaskRequest) -> Self:

@@ -11,8 +11,9 @@ from scipy import special
 
 from numerosity.analysis.choices.options import FitOptions
 from numerosity.analysis.estimates import wilson
+from numerosity.analysis.judge import Judge
+from numerosity.analysis.predictors import NUMBER, Predictors
 from numerosity.analysis.trials import log_ratios
-from numerosity.analysis.verdict import LEAST_UNIQUE_VARIANCE, NUMBER, Judge
 from numerosity.errors import InputError
 from numerosity.results.cues import MAIN_CUES
 from numerosity.results.tables import Tables
@@ -87,7 +88,7 @@ def plan_tables(pairs: pd.DataFrame, plan: PowerPlan, seed: int, whole_curve: bo
         "cues": ", ".join(simulation.names[1:]),
         "own_variance": simulation.unique_variance,
     }
-    summary |= {"is_identifiable": simulation.unique_variance >= LEAST_UNIQUE_VARIANCE, "trials_needed": needed}
+    summary |= {"is_identifiable": simulation.is_identifiable, "trials_needed": needed}
     return {"plan": pd.DataFrame([summary]), "power": power, "power_curve": curve}
 
 
@@ -98,8 +99,9 @@ class _Simulation:
         # Sides are counterbalanced, as in any experiment.
         self._values = ratios.to_numpy() * self._random.choice([-1, 1], (len(ratios), 1))
         self.names: Sequence[str] = list(ratios)
-        whole = Judge(self._values, self.names, np.ones(len(ratios)), bias=False)
-        self.unique_variance = whole.unique_variance if len(self.names) > 1 else 0.0
+        whole = Predictors(self._values, self.names, np.ones(len(ratios)), has_bias=False)
+        self.unique_variance = whole.joint_variance if whole.has_cues else 0.0
+        self.is_identifiable = whole.has_cues and not whole.twins_of_number
         # A cue user is as consistent on its cue as the number user is on number.
         number = self._values[:, 0]
         typical = math.sqrt(np.mean(np.minimum(number**2, math.log(10) ** 2)))
@@ -121,7 +123,7 @@ class _Simulation:
     def curve(self, whole: bool) -> Iterator[tuple[int, float]]:
         """How often a number user is called one, by trials. Unless `whole`, only the first step that is enough."""
         runs = self._plan.simulations
-        if self.unique_variance < LEAST_UNIQUE_VARIANCE:
+        if not self.is_identifiable:
             return
         for trials in TRIAL_STEPS:
             misses = 0

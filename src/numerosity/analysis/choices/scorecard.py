@@ -1,22 +1,17 @@
 """One row for each subject of a scorecard: the model, its untrained twin, and the readout of the joint cues."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy import special
 
 from numerosity.analysis.choices.comparison import comparison_tables
 from numerosity.analysis.choices.estimation import estimation_tables
 from numerosity.analysis.choices.transfer import S_SHAPED, transfer_tables
 from numerosity.analysis.estimates import accuracy
-from numerosity.analysis.verdict import ALPHA, NUMBER, UNKNOWN, Verdict, log_ratios, verdict
 from numerosity.results.tables import Tables, stacked, where
 
 BASELINE = "cues"
-LEAST_PARSED = 0.5  # the share of an observer's answers that must be readable for a verdict
 Anchors = tuple[tuple[int, ...], tuple[int, ...]]
 """The numbers that bisection teaches as few, and as many."""
 _TERM_COLUMNS = {
@@ -32,7 +27,7 @@ def scorecard_tables(tables: Tables, anchors: Anchors, seed: int) -> Tables:
     fits: list[Tables] = []
     scores = []  # each has some of the scorecard's columns, by subject
     if "trials" in tables:
-        scores.append(pd.DataFrame(_verdicts(tables["trials"])).set_index("subject"))
+        scores.append(pd.DataFrame(_comparison_scores(tables["trials"])).set_index("subject"))
         fits += _comparison_fits(tables["trials"])
     if "naming" in tables:
         scores.append(_naming_scores(tables["naming"]))
@@ -84,38 +79,14 @@ def _bisection_scores(transfer: pd.DataFrame) -> pd.DataFrame:
     return families.agg(bisection_error=("error", "mean"), s_shaped_families=("is_s_shaped", "sum"))
 
 
-def require_transfer(result: Verdict, correct: np.ndarray, baseline: np.ndarray) -> tuple[Verdict, float]:
-    """`number` stands only if the observer beats a readout of the joint cues, on trials that were new to both.
-
-    Also returns the p of that, by McNemar's exact one-sided test: P(X ≤ losses) for X ~ Binomial(wins + losses, ½).
-    """
-    wins, losses = int((correct & ~baseline).sum()), int((baseline & ~correct).sum())
-    p = float(special.bdtr(losses, wins + losses, 0.5)) if wins + losses else 1.0
-    if result.verdict == NUMBER and p >= ALPHA:
-        reason = "it follows number, but does not beat a readout of the joint cues on new families"
-        return replace(result, verdict=UNKNOWN, reason=reason), p
-    return result, p
-
-
-def _verdicts(trials: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    baseline_correct = where(trials, subject=BASELINE)["correct"].to_numpy()
+def _comparison_scores(trials: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for subject, subject_trials in trials.groupby("subject", sort=False):
-        is_parsed = (subject_trials["choice"] != "").to_numpy()
-        parsed = subject_trials[is_parsed]
-        if is_parsed.mean() >= LEAST_PARSED:
-            result = verdict(parsed["choice"] == "b", log_ratios(parsed))
-            result, p = require_transfer(result, parsed["correct"].to_numpy(), baseline_correct[is_parsed])
-            judgement = {"verdict": result.verdict, "reason": result.reason, "best": result.best}
-        else:
-            judgement = {"verdict": UNKNOWN, "reason": "most of its answers could not be read", "best": ""}
-            p = np.nan
-        percent, (low, high) = accuracy(parsed["correct"])
+        is_parsed = subject_trials["choice"] != ""
+        percent, (low, high) = accuracy(subject_trials.loc[is_parsed, "correct"])
         yield {
             "subject": subject,
-            **judgement,
             "accuracy": percent,
             "accuracy_low": low,
             "accuracy_high": high,
-            "p_beats_cues": np.nan if subject == BASELINE else p,
             "unparsed": 100 * (1 - is_parsed.mean()),
         }

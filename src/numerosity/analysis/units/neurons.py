@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from numerosity.analysis.judge import CHANCE, UNKNOWN
+from numerosity.analysis.predictors import NUMBER
 from numerosity.analysis.units.anova import anova
 from numerosity.analysis.units.moments import CellMoments
 from numerosity.analysis.units.tuning import Selection, describe_tuning
-from numerosity.analysis.verdict import CHANCE, NUMBER, UNKNOWN
 from numerosity.results.tables import Tables
 
 _COLUMNS = [

@@ -19,9 +19,8 @@ def plan_findings(tables: Tables) -> Iterator[Finding]:
     if not plan["is_identifiable"]:
         yield (
             "No number of trials on these pairs can show that a subject uses number.",
-            f"On these {plan['pairs']:,} pairs a mixture of the cues is the count, as area and edge length are for "
-            "equal circles. Use more pairs, and vary shape and item size between images, as the balanced-pairs preset "
-            "does."
+            f"On these {plan['pairs']:,} pairs some cue never parts from number, as area does not where all items are "
+            "alike. Vary the items' size between images, as the challenge-pairs preset does."
             if plan["cues"]
             else "The table has no cues. Add them as columns, or name the images and give --images.",
         )

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from numerosity.report.analyze.figures import wide_figure
-from numerosity.report.analyze.terms import Part, first_rows, key_columns, pooled
-from numerosity.report.numbers import verdict_tally
+from numerosity.report.analyze.terms import MOST_LISTED, Part, first_rows, key_columns, pooled
+from numerosity.report.numbers import overturn_text, verdict_tally
 from numerosity.report.page import Chart, Finding, Section, cue_words, sentence
 from numerosity.report.style import BLUE, ORANGE, short
 from numerosity.results.run import Run
@@ -19,6 +19,7 @@ _MOST_PREDICTORS = 25
 _HEADLINES = {
     "number": "Number beats the cues measured",
     "chance": "The responses follow neither number nor a cue",
+    "mixture": "The responses follow cues, but no single one",
     "not identifiable": "These data cannot say whether it was number",
 }
 
@@ -56,16 +57,20 @@ def _details(pool: pd.Series, run: Run) -> list[str]:
             f"The cue that matters most is {cue_words([pool['cue']])}: side by side, it weighs "
             f"{pool['cue_weight']:z.2f} and number {pool['number_weight']:z.2f} logits for each SD."
         )
-    if "no variance" in pool["reason"]:
-        details.append("If a cue is computed from the count, leave it out with --cues.")
+    if pd.notna(pool.get("overturn")) and pool["verdict"] in ("number", "mixture"):
+        details.append(f"Within this design, appearance reverses a ratio of counts of up to {overturn_text(pool)}.")
+    if pool["verdict"] == "number" and pool.get("not_ruled_out"):
+        details.append(f"These stimuli cannot rule out {pool['not_ruled_out']}.")
     details.append(f"Cues: {cue_words(cues)}." if cues else "Add cue columns, or name the images and give --images.")
     return details
 
 
 def verdict_section(tables: Tables) -> Section:
     parts: list[Part] = [
-        "The verdict is number only if number is the best single predictor, and adds to the joint cues together "
-        "(one-sided p < 0.01). It holds against the cues measured: a mixture of others could still mimic number."
+        "The verdict is number only if number is the best single predictor, still predicts where cues point the other "
+        "way, and adds both to the cues together and to switching between them. It holds against the cues that the "
+        "table has or implies. The overturn ratio is the ratio of counts that the design's largest difference in the "
+        "main cue reverses."
     ]
     if "by_count" in tables:
         parts.append("Each estimate counts as high or low, by the subject's median.")
@@ -79,6 +84,8 @@ def verdict_section(tables: Tables) -> Section:
         table[name] = [cue_words([cue]) for cue in table[name].fillna("")]
     for name in ("number_weight", "cue_weight"):
         table[name] = table[name].astype(float).round(2)
+    if "overturn" in pool_first:
+        table["overturn"] = pool_first[:MOST_LISTED].apply(overturn_text, axis=1)
     table = table.rename(columns={"cue": "main_cue"}).dropna(axis=1, how="all")
     return Section("Verdict", [*parts, *first_rows(table, "verdicts")])
 

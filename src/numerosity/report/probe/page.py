@@ -17,6 +17,7 @@ def page(run: Run) -> Page:
         subtitle=_subtitle(run),
         answer=list(_findings(run, reports)),
         sections=list(_sections(run, reports)),
+        opening=next((report.opening(run) for report in reports if hasattr(report, "opening")), None),
     )
 
 

@@ -15,6 +15,8 @@ STIMULI_ORDER = 30
 
 
 class TaskReport(Protocol):
+    """It may also have `opening(run)`, for a chart above the answer."""
+
     ORDER: int  # a lower one puts the task's findings, sections and methods earlier
 
     def findings(self, run: Run) -> Iterable[Finding]: ...

@@ -5,7 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from numerosity.report.page import Chart, Finding, Section, cell, cue_words, listing, sentence
+from numerosity.report.numbers import overturn_text
+from numerosity.report.page import Chart, Finding, Section, cell, cue_words, listing
 from numerosity.report.probe import scorecard_figures as figures
 from numerosity.report.probe.stimuli import examples_chart
 from numerosity.results import published
@@ -14,6 +15,7 @@ from numerosity.results.tables import Tables, where
 
 ORDER = 20
 HEADINGS = {
+    "overturn": "Overturn ratio",
     "verdict": "Verdict",
     "accuracy": "Pairs right (%)",
     "unparsed": "Unread answers (%)",
@@ -28,12 +30,6 @@ HEADINGS = {
     "decoding": "Decoding rho",
 }
 _SUBJECTS = {"model": "Model", "untrained": "Untrained twin", "cues": "Joint cues"}
-_MEANINGS = {
-    "number": "uses number, beyond the cues that were measured",
-    "chance": "does not tell which side has more",
-    "mixture": "follows cues, but no single one",
-    "not identifiable": "cannot be shown to use number",
-}
 _MOST_UNREAD_SHOWN = 10
 _MOST_LETTERS_SHOWN = 80
 _Parts = list[str | Chart | pd.DataFrame]
@@ -46,14 +42,18 @@ def headed(scores: pd.DataFrame, others: dict[str, str]) -> pd.DataFrame:
     table = table.drop(columns=[name for name in table if "unparsed" in name and not (table[name] > 0).any()])
     if "verdict" in table:
         table["verdict"] = table["verdict"].fillna("").str.replace("_", " ")
+    if "overturn" in table:
+        table["overturn"] = [overturn_text(row) for _, row in scores.iterrows()]
     return table.round(2).rename(columns=headings)
 
 
 def findings(run: Run) -> Iterator[Finding]:
     scores = run.tables["scorecard"].set_index("subject")
     model = scores.loc["model"]
-    if "verdict" in scores:
-        yield _verdict_finding(scores)
+    if "verdict" in scores and "overturn" not in scores:  # a run of 0.2.0
+        yield f"Verdict by the former rule: {cue_words([model['verdict']])}.", "Probe again for an overturn ratio."
+    if "accuracy" in scores:
+        yield _comparison_finding(scores)
     if "bisection_error" in scores and pd.notna(model["bisection_error"]):
         yield (
             f"Few and many transfer to {model['s_shaped_families']:.0f} of 4 new families.",
@@ -64,25 +64,19 @@ def findings(run: Run) -> Iterator[Finding]:
         yield _naming_finding(scores)
 
 
-def _verdict_finding(scores: pd.DataFrame) -> Finding:
+def _comparison_finding(scores: pd.DataFrame) -> Finding:
     model = scores.loc["model"]
-    who = f"A linear readout of “{model['layer']}”" if pd.notna(model.get("layer")) else "The model"
-    verdict = cue_words([model["verdict"]])
-    evidence = f"{sentence(model['reason'])}."
-    if model["unparsed"] < 100:
-        baselines = []
-        if "untrained" in scores.index:
-            twin = scores.loc["untrained"]
-            baselines.append(
-                f"{twin['accuracy']:.1f}% for its untrained twin (verdict: {cue_words([twin['verdict']])})"
-            )
-        baselines.append(f"{scores.loc['cues', 'accuracy']:.1f}% for a readout of the joint cues")
-        evidence += (
-            f" On balanced pairs from families that were not taught, it gets {model['accuracy']:.1f}% right (95% "
-            f"interval {model['accuracy_low']:.1f} to {model['accuracy_high']:.1f}), against {listing(baselines)}."
-        )
-    evidence += _unread_note(model["unparsed"])
-    return f"Verdict: {verdict}. {who} {_MEANINGS.get(verdict, 'follows that cue, not number')}.", evidence
+    if model["unparsed"] == 100:
+        return "Its comparisons have no score.", "None of its answers could be read as a side."
+    baselines = []
+    if "untrained" in scores.index:
+        baselines.append(f"{scores.loc['untrained', 'accuracy']:.1f}% for its untrained twin")
+    baselines.append(f"{scores.loc['cues', 'accuracy']:.1f}% for a readout of the joint cues")
+    return (
+        f"It gets {model['accuracy']:.1f}% of balanced pairs right, in families that were not taught.",
+        f"The 95% interval is {model['accuracy_low']:.1f} to {model['accuracy_high']:.1f}, against "
+        f"{listing(baselines)}.{_unread_note(model['unparsed'])}",
+    )
 
 
 def _naming_finding(scores: pd.DataFrame) -> Finding:
@@ -227,8 +221,6 @@ def methods(run: Run) -> list[str]:
     if "comparison" in task["parts"]:
         sentences.append(
             f"Comparison had {task['pairs']:,} pairs of 5 to 18 items, balanced on each cue before it got its family's "
-            "style. The verdict was number only if number was the best single predictor by BIC, added to the "
-            "joint cues (p < .01), and the observer beat the same readout fitted on those cues (McNemar's test, "
-            "p < .01). The Weber fraction is w in Φ(ln(large / small) / (√2·w))."
+            "style. The Weber fraction is w in Φ(ln(large / small) / (√2·w) + bias)."
         )
     return sentences

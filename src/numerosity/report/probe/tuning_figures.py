@@ -99,9 +99,13 @@ def curves(tables: Tables) -> Figure:
 def preferences(tables: Tables) -> Figure:
     figure, columns = _columns(tables, 1, sharey=True)
     for layer, (axes,) in columns.items():
-        axes.bar(published.MONKEY_PREFERRED, 100 * np.array(published.MONKEY_SHARE), 1.0, color="#C8C8C8", label=_MONKEYS)
+        axes.bar(
+            published.MONKEY_PREFERRED, 100 * np.array(published.MONKEY_SHARE), 1.0, color="#C8C8C8", label=_MONKEYS
+        )
         for name, rows, colour, marker in _by_source(where(tables["tuning_curves"], layer=layer), 2):
-            units = rows.groupby("preferred_numerosity")["units"].sum().reindex(published.MONKEY_PREFERRED, fill_value=0)
+            units = (
+                rows.groupby("preferred_numerosity")["units"].sum().reindex(published.MONKEY_PREFERRED, fill_value=0)
+            )
             axes.plot(100 * units / units.sum(), color=colour, marker=marker, markersize=2.5, label=name)
         axes.set(xlabel="Preferred numerosity", xticks=[1, 10, 20, 30])
     figure.axes[0].set_ylabel("Selective units (%)")

@@ -103,7 +103,7 @@ def _pair_findings(scores: pd.DataFrame) -> Iterator[Finding]:
         return
     informative = scores.columns[((scores - 0.5).abs() > NEAR_CHANCE + 1e-9).any()]
     overall = ", ".join(f"{cue_words([cue])} {scores.loc['all', cue]:.0%}" for cue in scores)
-    evidence = f"Picking the side with more of a cue scores: {overall}. Mixtures of cues can still recover number."
+    evidence = f"Picking the side with more of a cue scores: {overall}. A mix of cues may still recover number."
     if informative.empty:
         yield "No single cue tells which side has more, at any ratio.", evidence
     else:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from numerosity.report.notices import notices
+from numerosity.report.numbers import overturn_text
 from numerosity.report.page import Finding, cue_words, listing
 from numerosity.results.run import Run
 from numerosity.results.tables import Tables, where
@@ -41,7 +42,10 @@ def _about_network(name: str, transfer: pd.DataFrame, verdicts: pd.DataFrame, ne
     counts = verdicts["verdict"].value_counts()
     tally = listing([f"{cue_words([verdict])} ({count})" for verdict, count in counts.items()])
     converged = f"{networks['converged'].sum()} of {len(networks)} trainings converged"
-    return f"{name} {headline}.", f"Its error is {listing(errors)}. {converged}. Verdicts: {tally}."
+    evidence = f"Its error is {listing(errors)}. {converged}. Verdicts: {tally}."
+    if "overturn" in verdicts and verdicts["overturn"].notna().any():
+        headline += f", and its overturn ratio is {overturn_text(verdicts[['overturn']].median(), interval=False)}"
+    return f"{name} {headline}.", evidence
 
 
 def _pretraining(transfer: pd.DataFrame) -> Iterator[Finding]:
@@ -83,7 +87,7 @@ def methods(run: Run) -> list[str]:
         f"{convergence} Intervals are 95% bootstrap intervals over observers and then images.",
         "A curve is all-or-none if one answer is given at least 90% of the time at every level. It is S-shaped if it "
         "rises by 50 points from the low anchors to the high ones and never dips by more than 20, inverted if it falls "
-        "by 50 points, and otherwise flat. An observer's verdict comes from the sets that it was not trained on.",
+        "by 50 points, and otherwise flat. An observer's verdict comes from a search through its answers.",
     ]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from numerosity.report.notices import claims_section
+from numerosity.report.numbers import overturn_text
 from numerosity.report.page import Chart, Page, Part, Section, listing, titled
 from numerosity.report.stimuli.figures import contact_sheet
 from numerosity.report.train import figures
@@ -113,11 +114,16 @@ def _verdicts(tables: Tables) -> Section:
     words = verdicts["verdict"].str.replace("_", " ")
     takes_less_for_more = (verdicts["direction"] == "less") & (verdicts["verdict"] == verdicts["best"])
     words = words.mask(takes_less_for_more, "less " + words)
-    table = words.groupby([verdicts["trained_on"], verdicts["network"]], sort=False).agg(_tally).unstack(sort=False)
+    keys = [verdicts["trained_on"], verdicts["network"]]
+    cells = words.groupby(keys, sort=False).agg(_tally)
+    if "overturn" in verdicts:  # runs of 0.2.0 have none
+        medians = verdicts[["overturn"]].groupby(keys, sort=False).median()
+        cells = medians.apply(overturn_text, axis=1, interval=False) + ": " + cells
+    table = cells.unstack(sort=False)
     parts: list[Part] = [
-        "What best predicts each observer's answers on the sets that it was not trained on. Number means that number "
-        "beats every cue that was measured, alone and together, and that the observer beats a readout of those cues. "
-        "“Less area” means that less area is taken for more.",
+        "Each observer's overturn ratio, the largest ratio of counts that a change of appearance reversed in a search "
+        "through its answers, and its verdict. Number needs an upper limit under 1.2. With several seeds, the ratio is "
+        "their median. “Less area” means that less area is taken for more.",
         table.fillna("").rename_axis("Trained on").reset_index().head(_MOST_ROWS),
     ]
     if "inversions" in tables:

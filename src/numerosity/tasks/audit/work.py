@@ -1,18 +1,14 @@
 """An audit from start to end: find the images and their labels, measure them, and score the cues."""
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from numerosity.cues.image_files import find_images
 from numerosity.cues.measure_folder import Survey
 from numerosity.errors import InputError
 from numerosity.readers.file_index import FileIndex
-from numerosity.readers.image_labels import Labels, labels_in_names, stated_labels, stated_pairs
+from numerosity.readers.image_labels import named_labels, stated_labels, stated_pairs
 from numerosity.runs.progress import progress
 from numerosity.runs.work import Conclusion, Work
 from numerosity.tasks.audit.checks import check_counts
@@ -60,7 +56,7 @@ class _FolderAudit:
         images = survey.images()
         labels = self._stated_labels
         if not labels and self._options.counts != "none":
-            labels = _labels_from_names(self._files, images, self._options.counts)
+            labels = named_labels(self._files, images, self._options.counts)
         checked = check_counts(survey, images, labels)
         tables = audit_tables(survey, checked, self._listed_pairs, self._options.seed)
         tables["samples"], pictures = overlays(survey, tables["cues"], tables["problems"])
@@ -91,14 +87,3 @@ class _FolderAudit:
                 version = (status.st_size, status.st_mtime_ns)
             digest.update(repr((file, version)).encode())
         return digest.hexdigest()[:16]
-
-
-def _labels_from_names(files: Sequence[str], images: pd.DataFrame, counts: str) -> Labels | None:
-    """Labels from the names of the files that were measured, with NaN for the others."""
-    measured_counts = images["count"].groupby(level=0).agg(list)  # for each file, those of its panels
-    measured_files = [files[index] for index in measured_counts.index]
-    labels = labels_in_names(measured_files, np.array(measured_counts.tolist()), counts)
-    if labels is None:
-        return None
-    for_every_file = pd.DataFrame(labels.counts, measured_counts.index).reindex(range(len(files)))
-    return Labels(for_every_file.to_numpy(), labels.source)

@@ -19,7 +19,7 @@ from numerosity.errors import InputError, suggestion
 from numerosity.readers.cards import CardFiles, CardOptions, ListedPairs, read_card_files
 from numerosity.readers.colour_labels import labels_of_colours
 from numerosity.readers.tables import TABLE_ENDINGS
-from numerosity.results.cues import LENGTH_POWER, MEASURED_COLUMNS
+from numerosity.results.cues import MEASURED_COLUMNS, ZOOM_POWER
 from numerosity.runs.progress import progress
 from numerosity.tasks.audit.checks import check_counts
 from numerosity.tasks.audit.samples import overlays
@@ -27,9 +27,6 @@ from numerosity.tasks.conditioning import Conditioning
 from numerosity.tasks.conditioning.contact_sheets import CardSheet
 from numerosity.wording import some
 
-# A cue of an image that is zoomed by z is z^power times as large. Spectral power grows with the number of pixels.
-# The amplitude of sharp edges falls as f^-1.5, and so its mean as 1/√width.
-_WIDTH_POWER = LENGTH_POWER | {"spatial_frequency": 2, "spatial_frequency_full": 2, "spectral_amplitude": -0.5}
 _COLUMNS = ["file", *MEASURED_COLUMNS]
 _IMAGES_FOR_A_PROGRESS_BAR = 500
 
@@ -83,7 +80,7 @@ def read_card_sets(
 def at_one_width(cards: pd.DataFrame) -> pd.DataFrame:
     """The cues that the cards would have if all were as wide as the first."""
     zoom = cards["width"].iloc[0] / cards["width"]
-    return cards.assign(**{cue: cards[cue] * zoom**power for cue, power in _WIDTH_POWER.items()})
+    return cards.assign(**{cue: cards[cue] * zoom**power for cue, power in ZOOM_POWER.items()})
 
 
 def _read_source(

@@ -17,7 +17,7 @@ from numerosity.choices import Scale
 from numerosity.designs.load import DesignLike
 from numerosity.errors import InputError
 from numerosity.readers.cards import CardOptions
-from numerosity.results.cues import FILTER_CUES, MAIN_CUES, MEASURED_COLUMNS
+from numerosity.results.cues import MEASURED_COLUMNS, SCORED_CUES
 from numerosity.results.tables import Tables, where
 from numerosity.runs.work import Conclusion, Outcomes, Work
 from numerosity.tasks.conditioning import CONTROLS, PAPER_CARDS, Conditioning, Experiment, condition
@@ -30,7 +30,6 @@ _SIZES = {
     "cpu": {"bees": 20, "test_choices": 400},
     "paper": {"bees": 50, "test_choices": 400},
 }
-_CUES_TRIED = (*MAIN_CUES, "spatial_frequency_full", *FILTER_CUES)
 _TRAINING_PAIRS = "training pairs"  # the name of the test on them
 _ALPHA = 0.05
 
@@ -142,7 +141,7 @@ def _experiment(cards: pd.DataFrame, training: np.ndarray, tests: dict[str, np.n
 
 def _tables(experiment: _UsersExperiment, cards: pd.DataFrame, bee: BeeTraining, seed: int) -> Tables:
     """The experiment is run with every cue. Only the chosen cue's choices are kept one by one."""
-    cues = list(dict.fromkeys((bee.cue, *_CUES_TRIED)))
+    cues = list(dict.fromkeys((bee.cue, *SCORED_CUES)))
     ideal = _ideal_scores(experiment, cards, cues)
     rows = []
     tables: Tables = {}

@@ -16,7 +16,7 @@ from numerosity.runs.work import Conclusion
 from numerosity.tasks.protocol import Example, Examples, Task, TaskRequest
 from numerosity.tasks.scorecard import choices, prompts, stimuli
 from numerosity.tasks.scorecard.decoding import decode
-from numerosity.tasks.scorecard.features import Features, record_features
+from numerosity.tasks.scorecard.features import FeatureRecorder, Features
 from numerosity.tasks.scorecard.stimuli import FAMILIES, NUMEROSITIES, FamilyImages
 
 _PARTS = {
@@ -71,10 +71,7 @@ class Scorecard(Task):
 
     def conclude(self, tables: Tables, seed: int) -> Conclusion:
         scores = scorecard_tables(tables, (choices.FEW, choices.MANY), seed)
-        facts = {}
-        if "verdict" in scores["scorecard"]:
-            facts["verdict"] = scores["scorecard"]["verdict"].iloc[0]
-        return Conclusion(scores, facts, summary_tables=["scorecard"])
+        return Conclusion(scores, {}, summary_tables=["scorecard"])
 
     def examples(self, seed: int, side: int) -> Examples:
         """Every other numerosity of each family."""
@@ -120,8 +117,8 @@ class Scorecard(Task):
         if "decoding" in self.parts and "units" in earlier:
             selective = {str(layer): units.to_numpy() for layer, units in earlier["units"].groupby("layer")["unit"]}
         pairs = self._pairs(seed)
-        of_singles = record_features(observer, self._singles(seed), "Fitting readouts", selective, seed)
-        of_pairs = record_features(observer, pairs, "Comparing pairs", {}, seed) if pairs else of_singles
+        of_singles = FeatureRecorder(observer, selective, seed).record(self._singles(seed), "Fitting readouts")
+        of_pairs = FeatureRecorder(observer, {}, seed).record(pairs, "Comparing pairs") if pairs else of_singles
         return self._read_out(of_singles, of_pairs, seed)
 
     def _read_out(self, of_singles: Mapping[str, Features], of_pairs: Mapping[str, Features], seed: int) -> Tables:

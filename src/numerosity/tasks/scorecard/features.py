@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from numerosity.kernels import kernel
 from numerosity.observers.protocol import Layer, Recordable, require_finite
 from numerosity.runs.progress import advance
-from numerosity.tasks.scorecard.stimuli import FamilyImages
 
 MOST_FEATURES = 2048
 RANDOM_ABLATIONS = 3
@@ -26,23 +26,32 @@ class _UnitGroup:
     features: np.ndarray  # the feature that each column is added to
 
 
-def record_features(
-    observer: Recordable, images: FamilyImages, step: str, selective: Mapping[str, np.ndarray], seed: int
-) -> dict[str, Features]:
+class Images(Protocol):
+    def __len__(self) -> int: ...
+
+    def render(self, indices: np.ndarray, size: int) -> np.ndarray: ...
+
+
+class FeatureRecorder:
     """`selective` has, for the layers that are to be ablated, their selective units."""
-    groups = {layer.name: _unit_groups(layer, selective.get(layer.name), seed) for layer in observer.layers}
-    sums = {}
-    for name, layer_groups in groups.items():
-        width = layer_groups[0].features.max() + 1
-        sums[name] = np.zeros((len(layer_groups), len(images), width), np.float32)
-    for start in range(0, len(images), observer.batch_size):
-        indices = np.arange(start, min(start + observer.batch_size, len(images)))
-        for name, responses in observer.record(images.render(indices, observer.size)).items():
-            for totals, group in zip(sums[name], groups[name], strict=True):
-                _add(responses, group.columns, group.features, totals[start : start + len(indices)])
-            require_finite(name, sums[name][0, indices])
-        advance(step, len(indices))
-    return {name: Features(whole=layer_sums[0], parts=layer_sums[1:]) for name, layer_sums in sums.items()}
+
+    def __init__(self, observer: Recordable, selective: Mapping[str, np.ndarray], seed: int) -> None:
+        self._observer = observer
+        self._groups = {layer.name: _unit_groups(layer, selective.get(layer.name), seed) for layer in observer.layers}
+
+    def record(self, images: Images, step: str) -> dict[str, Features]:
+        observer, sums = self._observer, {}
+        for name, layer_groups in self._groups.items():
+            width = layer_groups[0].features.max() + 1
+            sums[name] = np.zeros((len(layer_groups), len(images), width), np.float32)
+        for start in range(0, len(images), observer.batch_size):
+            indices = np.arange(start, min(start + observer.batch_size, len(images)))
+            for name, responses in observer.record(images.render(indices, observer.size)).items():
+                for totals, group in zip(sums[name], self._groups[name], strict=True):
+                    _add(responses, group.columns, group.features, totals[start : start + len(indices)])
+                require_finite(name, sums[name][0, indices])
+            advance(step, len(indices))
+        return {name: Features(whole=layer_sums[0], parts=layer_sums[1:]) for name, layer_sums in sums.items()}
 
 
 def _unit_groups(layer: Layer, selective: np.ndarray | None, seed: int) -> list[_UnitGroup]:

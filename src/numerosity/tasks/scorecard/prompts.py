@@ -55,6 +55,11 @@ def name(observer: Askable, singles: FamilyImages, images: int) -> pd.DataFrame:
     return pd.DataFrame({"family": singles.family[:images], "count": singles.counts[:images], **answers})
 
 
+def named_numbers(observer: Askable, images: Iterable[np.ndarray], step: str) -> np.ndarray:
+    """The number that it names for each image, or NaN where its answer is unread."""
+    return np.array([number_in(answer) for answer in _ask(observer, images, NAME, step)[1]], dtype=float)
+
+
 def _ask(
     observer: Askable, images: Iterable[np.ndarray], prompts: tuple[str, ...], step: str
 ) -> tuple[list[str], list[str]]:

@@ -1,44 +1,58 @@
 """The verdict on a trained observer. It is reached inside the job, where the observer can still be asked."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
-from numerosity.analysis.choices.scorecard import require_transfer
-from numerosity.analysis.choices.transfer import LEAST_RISE
-from numerosity.analysis.readout import read_out
-from numerosity.analysis.verdict import NUMBER, UNKNOWN, Verdict, log_ratios, verdict
+from numerosity.analysis.judge import CHANCE, MIXTURE, UNKNOWN, Verdict
+from numerosity.analysis.trials import log_ratios
+from numerosity.analysis.verdict import verdict
+from numerosity.designs.looks import MOST_ITEMS
 from numerosity.observers.protocol import Trainable
-from numerosity.results.cues import JOINT_CUES
 from numerosity.results.tables import Tables
+from numerosity.tasks.challenge.estimators import Comparisons, Estimator, FewOrMany
+from numerosity.tasks.challenge.measure import RATIO_COLUMNS, Counts, challenge_tables
+from numerosity.tasks.challenge.search import Budget
 from numerosity.tasks.training.job_stimuli import JobStimuli
 from numerosity.tasks.training.trials import REPORTED_CUES
 
-_COLUMNS = ("verdict", "best", "direction", "rivals", "cue", "number_weight", "cue_weight", "reason")
+_PREDICTOR_COLUMNS = ("best", "direction", "rivals", "cue", "number_weight", "cue_weight")
 
 
 def judge_trained_observer(learner: Trainable, stimuli: JobStimuli, trials: pd.DataFrame) -> Tables:
     """The table `verdicts`, of one row. `trials` are those of `JobStimuli.test_trials`, as `learner` answered them.
 
-    An observer can be a mixture of cues tuned to its training sets, so it is judged on the others.
+    The challenge decides. The trials on sets that were not trained on add what predicts the answers there, and give a
+    cue's name to a failure that the challenge could not explain.
     """
     held_out = trials[~trials["seen"]]
-    judgement = verdict_on(held_out if len(held_out) else trials)
-    if judgement.verdict == NUMBER and held_out.empty:
-        judgement = replace(judgement, verdict=UNKNOWN, reason="it looks like number, but was tested on no new set")
-    elif judgement.verdict == NUMBER:
-        scored = held_out[held_out["side"] != 0]
-        answers = (scored["side"] > 0).to_numpy()
-        correct = scored["response"].to_numpy() == answers
-        baseline_correct = _cue_baseline(stimuli, scored) == answers
-        judgement = require_transfer(judgement, correct, baseline_correct)[0]
-        # Where the cues do not transfer at all, they are too easily beaten.
-        if correct.mean() < (1 + LEAST_RISE) / 2:
-            judgement = replace(judgement, verdict=UNKNOWN, reason="it follows number, but errs too often on new sets")
-    row = {name: value for name, value in asdict(judgement).items() if name in _COLUMNS}
+    on_test_sets = verdict_on(held_out if len(held_out) else trials)
+    row = _challenge(learner, stimuli)
+    if row["verdict"] in (MIXTURE, CHANCE) and on_test_sets.verdict in REPORTED_CUES:
+        row |= {"verdict": on_test_sets.verdict, "reason": "this cue best predicts its answers on the test sets"}
+    row |= {name: value for name, value in asdict(on_test_sets).items() if name in _PREDICTOR_COLUMNS}
     return {"verdicts": pd.DataFrame([row])}
+
+
+def _challenge(learner: Trainable, stimuli: JobStimuli) -> dict[str, object]:
+    """Through its answers, at the counts where they should change: between the anchors, or over all it compared."""
+    task = stimuli.task
+    estimator: Estimator
+    if task.task == "bisection":
+        estimator, least, most = FewOrMany(learner, stimuli.size), max(task.few), min(task.many)
+    else:
+        estimator, least, most = Comparisons(learner, stimuli.size), min(task.taught), max(task.taught)
+    counts = range(max(least, 1), most + 1)
+    if most > MOST_ITEMS and (task.task == "bisection" or counts.start >= MOST_ITEMS):
+        reason = f"the challenge draws at most {MOST_ITEMS} items, which is too few for this task"
+        return dict.fromkeys(RATIO_COLUMNS, np.nan) | {"verdict": UNKNOWN, "reason": reason}
+    counts = range(counts.start, min(counts.stop, MOST_ITEMS + 1))
+    unit = int(np.clip(stimuli.settings["test_images"], 10, 100))
+    budget = Budget(random=5 * unit, rounds=5, per_round=2 * (unit // 3), fresh=4 * unit)
+    tables = challenge_tables(estimator, Counts(counts, counts), budget, stimuli.settings["seed"])
+    return tables["challenge"].iloc[0][[*RATIO_COLUMNS, "verdict", "reason"]].to_dict()
 
 
 def verdict_on(trials: pd.DataFrame) -> Verdict:
@@ -52,19 +66,3 @@ def _log_predictors(trials: pd.DataFrame, cues: Sequence[str]) -> pd.DataFrame:
         if "count" in trials:
             return np.log(trials[["count", *cues]].astype(float))
         return log_ratios(trials, list(cues))
-
-
-def _cue_baseline(stimuli: JobStimuli, test_trials: pd.DataFrame) -> np.ndarray:
-    """The responses of the shared readout, fitted on the joint cues of the observer's training sets."""
-    training_sets = stimuli.training_sets("baseline", stimuli.checked_images)
-    training_trials = pd.concat([training_set.table() for training_set in training_sets])
-    if stimuli.task.task == "bisection":
-        answers = training_trials["count"].isin(stimuli.task.many)
-    else:
-        answers = training_trials["count_b"] > training_trials["count_a"]
-    return read_out(_joint_features(training_trials), answers.to_numpy(), _joint_features(test_trials))
-
-
-def _joint_features(trials: pd.DataFrame) -> np.ndarray:
-    logs = _log_predictors(trials, JOINT_CUES)[list(JOINT_CUES)]
-    return np.nan_to_num(logs.to_numpy(), posinf=0, neginf=0)
