@@ -28,7 +28,7 @@ def calls(pairs):
 
     def shares(chances, observers):
         answers = (random.random((observers, len(pairs))) < np.asarray(chances)).astype(float)
-        found = Counter(judge.decide(own).verdict for own in answers)
+        found = Counter(judge.decide(choices).verdict for choices in answers)
         return Counter({name: count / observers for name, count in found.items()})
 
     return shares
@@ -82,7 +82,7 @@ def comparisons(random, trials=600, **cues):
         ({"area": lambda n, noise: 50 * n}, "not identifiable"),
         ({"area": lambda n, noise: 50 + 0 * n, "item_area": lambda n, noise: 50 / n * noise**0.01}, "not identifiable"),
         ({}, "not identifiable"),
-        ({"area": lambda n, noise: 50 + 0 * n}, "number"),
+        ({"area": lambda n, noise: 50 + 0 * n}, "not identifiable"),  # then item area is 1 / number
         ({"area": lambda n, noise: n * noise, "spacing": lambda n, noise: np.where(n > 1, noise, np.nan)}, "number"),
     ],
 )
@@ -115,7 +115,59 @@ def test_users_of_different_cues_do_not_pool_into_number(pairs):
         for name, drive in rules.items()
     )
     verdicts = comparison_verdicts(trials, ["area", "item_area", "spacing"])["verdicts"]
-    assert verdicts["verdict"].tolist() == ["area", "item_area", "not identifiable"]
+    assert verdicts["verdict"].tolist() == ["area", "item_area", "mixture"]
+
+
+def equal_circles(random, trials):
+    """Ordinary dots, with every column that a lab might save."""
+    small = random.integers(8, 17, trials)
+    counts = random.permuted([small, (small * random.choice([1.15, 1.25, 1.5, 2], trials)).round()], axis=0)
+    table = {"subject": "s"}
+    for side, count in zip("ab", counts, strict=True):
+        radius, hull = random.lognormal(0, 0.2, trials) * count**-0.25, random.lognormal(0, 0.3, trials)
+        cues = {"item_area": np.pi * radius**2, "area": count * np.pi * radius**2, "convex_hull": hull}
+        cues |= {"count": count, "edge_length": count * 2 * np.pi * radius, "density": cues["area"] / hull}
+        table |= {f"{cue}_{side}": values for cue, values in cues.items()}
+    return pd.DataFrame(table)
+
+
+def with_choices(table, signal, random, weber_fraction=0.2):
+    chose_b = random.random(len(table)) < ndtr(signal / weber_fraction / np.sqrt(2))
+    return table.assign(choice=np.where(chose_b, "b", "a"))
+
+
+@pytest.mark.parametrize(("followed", "expected"), [("count", "number"), ("edge_length",) * 2, ("area",) * 2])
+def test_equivalent_columns_give_one_verdict(followed, expected):
+    random = np.random.default_rng(0)
+    table = equal_circles(random, 1000)
+    table = with_choices(table, log_ratios(table)[followed], random)
+    for saved in (["area"], ["item_area"], ["area", "edge_length"], ["area", "item_area", "edge_length", "density"]):
+        found = comparison_verdicts(table, [*saved, "convex_hull"])["verdicts"].iloc[0]
+        assert found["verdict"] == expected, saved
+        assert "edge length squared over area" in found["not_ruled_out"]
+
+
+def test_switching_between_area_and_small_items_is_not_number():
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        table = equal_circles(random, 2000)
+        ratios = log_ratios(table)
+        signal = np.where(random.random(len(table)) < 0.5, ratios["area"], -ratios["item_area"])
+        found = comparison_verdicts(with_choices(table, signal, random))["verdicts"]["verdict"].iloc[0]
+        assert found in ("mixture", "not identifiable")
+
+
+def test_the_overturn_ratio_is_the_cues_weight_over_the_designs_range():
+    random = np.random.default_rng(0)
+    table = equal_circles(random, 20_000)
+    # The hulls differ twofold, whichever side has more, so a weight of 0.3 is worth a ratio of 2 ** 0.3.
+    table = table.assign(convex_hull_a=1.0, convex_hull_b=random.choice([0.5, 2], len(table)))
+    ratios = log_ratios(table)
+    table = with_choices(table, ratios["count"] + 0.3 * ratios["convex_hull"], random)
+    found = comparison_verdicts(table, ["area", "convex_hull"])["verdicts"].iloc[0]
+    assert (found["verdict"], found["cue"]) == ("number", "convex_hull")
+    assert found["overturn"] == pytest.approx(2**0.3, rel=0.02)
+    assert found["overturn_low"] < found["overturn"] < found["overturn_high"]
 
 
 def test_few_or_many():

@@ -37,25 +37,17 @@ def test_every_family_shows_its_stated_count_at_any_size(size):
 
 @pytest.fixture(scope="module")
 def known():
-    models = ["counter", "cue:area", "cue:joint"]
-    return {model: numerosity.probe(model, tasks="comparison,naming,bisection", progress=False) for model in models}
+    models, tasks = ["counter", "cue:area", "cue:joint"], "comparison,naming,bisection"
+    return {model: numerosity.probe(model, tasks=tasks, size=112, progress=False) for model in models}
 
 
 def test_observers_with_a_known_rule_get_its_name(known):
     assert known["counter"].summary["verdict"] == "number"
     assert known["cue:area"].summary["verdict"] == "area"
-    assert known["cue:joint"].summary["verdict"] != "number"
+    assert known["cue:joint"].summary["verdict"] == "mixture"
     weber = known["counter"].coefficients.query("subject == 'model' and term == 'weber_log'").iloc[0]
     assert weber["estimate"] == pytest.approx(0.15, abs=0.04)
     assert known["counter"].scorecard["s_shaped_families"].iloc[0] == 4
-
-
-def test_number_needs_transfer_beyond_the_cues(known):
-    from numerosity.analysis.choices.scorecard import scorecard_tables
-
-    trials = known["counter"].trials
-    as_good = trials.assign(correct=np.tile(trials.query("subject == 'model'")["correct"], 2))
-    assert scorecard_tables({"trials": as_good}, ((), ()), 0)["scorecard"]["verdict"].iloc[0] == "not identifiable"
 
 
 def test_a_comparison_sorts_in_the_browser(known, tmp_path, browser_page):

@@ -77,7 +77,8 @@ class Judge:
         cue = swaying_cue if decision.best == NUMBER and swaying_cue else decision.cue
         decision = replace(decision, cue=cue, not_ruled_out=self._not_ruled_out)
         if swaying_cue and decision.best:
-            decision = replace(decision, **self._overturn(swaying_cue, successes))
+            ratio, low, high = self._overturn(swaying_cue, successes)
+            decision = replace(decision, overturn=ratio, overturn_low=low, overturn_high=high)
         if cue in self.predictors.twins_of_number:
             return decision
         both = self._fit(self.predictors.design([NUMBER, cue]), successes)
@@ -201,8 +202,8 @@ class Judge:
                 cues = f"{verdict.best} and {second}".replace("_", " ")
                 return replace(verdict, verdict=MIXTURE, reason=f"{cues} predict the choices together")
         if verdict.best in self._switching.cues and len(self._switching.cues) > 1:
-            with_number = [verdict.best, NUMBER]
-            if self._switching.z(successes, with_number, [*self._switching.cues, NUMBER]) > _CLEAR_SWITCHING_Z:
+            one_cue, every_cue = [verdict.best, NUMBER], [*self._switching.cues, NUMBER]
+            if self._switching.z(successes, one_cue, every_cue, fit.predicted) > _CLEAR_SWITCHING_Z:
                 return replace(verdict, verdict=MIXTURE, reason="the choices follow now one cue and now another")
         return replace(verdict, verdict=verdict.best, reason="this cue is the best single predictor")
 
@@ -264,7 +265,7 @@ class Judge:
         reason = "number is the best single predictor, adds to the cues together, and holds where they oppose it"
         return replace(verdict, verdict=NUMBER, reason=reason, p_number=largest_p)
 
-    def _overturn(self, cue: str, successes: np.ndarray) -> dict[str, float]:
+    def _overturn(self, cue: str, successes: np.ndarray) -> tuple[float, float, float]:
         """exp(|cue's weight|·its largest value / number's weight), with Fieller's interval.
 
         The cue is first freed of its regression on number, so that equivalent cues give one ratio.
@@ -274,13 +275,13 @@ class Judge:
         design = np.column_stack([appearance, number, self.predictors.bias])
         fit = self._fit(design, successes)
         if fit.log_likelihood > -1e-3:
-            return {}
+            return math.nan, math.nan, math.nan
         information = design.T @ (design * (self._totals * fit.predicted * (1 - fit.predicted))[:, None])
         ratio = fieller(np.abs(fit.weights[:2]), np.abs(np.linalg.pinv(information)[:2, :2]))
         log_ratios = np.nan_to_num(ratio, nan=np.inf) * np.abs(appearance).max() * self.predictors.sd[NUMBER]
         with np.errstate(over="ignore"):
             estimate, low, high = np.exp(log_ratios.clip(0))
-        return {"overturn": estimate, "overturn_low": low if np.isfinite(low) else math.nan, "overturn_high": high}
+        return estimate, low if np.isfinite(low) else math.nan, high
 
     @cached_property
     def _not_ruled_out(self) -> str:

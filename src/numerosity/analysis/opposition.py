@@ -30,7 +30,7 @@ class Cells:
         for cue in predictors.cues:
             agreement = side * predictors.columns[cue]
             opposed[cue, "no more"], opposed[cue, "no less"] = agreement < _TIE, agreement > -_TIE
-        cells = {(condition,): rows for condition, rows in opposed.items()}
+        cells: dict[tuple[tuple[str, str], ...], np.ndarray] = {(each,): rows for each, rows in opposed.items()}
         main = [condition for condition in opposed if condition[0] in (*MAIN_CUES, "field_area")]
         for first, second in combinations(main, 2):
             if first[0] != second[0]:

@@ -29,13 +29,18 @@ class Switching:
         self._totals = predictors.totals
         self._products = self._curves.T @ (self._curves * self._totals[:, None])
 
-    def z(self, successes: np.ndarray, narrower: Sequence[str], wider: Sequence[str]) -> float:
+    def z(
+        self, successes: np.ndarray, narrower: Sequence[str], wider: Sequence[str], fitted: np.ndarray | None = None
+    ) -> float:
         """How much better switching among the wider set of predictors fits than among the narrower.
 
-        It is the root of the fall in the residual sum of squares, over the residual variance.
+        It is the root of the fall in the residual sum of squares, over the residual variance. `fitted` are the chances of
+        a success under one fitted curve, whose slope and middle are free. The wider set must beat that too.
         """
         shared = self._curves.T @ (successes - self._totals / 2)
         narrow_sum, wide_sum = (self._residual_sum(shared, names) for names in (narrower, wider))
+        if fitted is not None:
+            narrow_sum = min(narrow_sum, float(successes @ (1 - fitted) ** 2 + (self._totals - successes) @ fitted**2))
         variance = max(wide_sum / self._totals.sum(), 0.05)  # a few perfect trials would make it look like nothing
         return math.sqrt(max(narrow_sum - wide_sum, 0) / variance)
 

@@ -28,6 +28,7 @@ class Estimator(ABC):
     def __init__(self, size: int) -> None:
         self.size = size
         self.answering_layer = ""
+        self.unread_share = 0.0  # of all its answers so far
 
     def start(self, sample: Sample) -> dict[str, np.ndarray]:
         """Learn from the first sample, if there is anything to learn. No estimate may come from its own lesson."""
@@ -83,10 +84,14 @@ class Naming(Estimator):
     def __init__(self, observer: Askable) -> None:
         super().__init__(observer.size)
         self._observer = observer
+        self._is_unread: list[bool] = []
 
     def estimate(self, sample: Sample) -> dict[str, np.ndarray]:
         images = (sample.render(np.array([index]), self.size)[0] for index in range(len(sample)))
-        return {"": np.log(prompts.named_numbers(self._observer, images, STEP).clip(0.5))}
+        numbers = prompts.named_numbers(self._observer, images, STEP)
+        self._is_unread += np.isnan(numbers).tolist()
+        self.unread_share = float(np.mean(self._is_unread))
+        return {"": np.log(numbers.clip(0.5))}
 
 
 class FewOrMany(Estimator):

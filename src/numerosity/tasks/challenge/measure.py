@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from numerosity.analysis.judge import UNKNOWN
 from numerosity.analysis.overturn import CountSlope, count_slope, explaining_cue, overturn_ratio, overturn_verdict
 from numerosity.designs.looks import FEATURES
 from numerosity.observers.ideal import cues_in
@@ -15,6 +16,7 @@ from numerosity.tasks.challenge.samples import Sample, fresh_sample, standard_sa
 from numerosity.tasks.challenge.search import Budget, decisive_changes, find_extreme_looks
 
 RATIO_COLUMNS = ["overturn", "overturn_low", "overturn_high"]
+_MOST_UNREAD = 0.5
 _MEASURED_IMAGES = 256  # whose cues are measured, to name the one that explains the estimates
 
 
@@ -42,14 +44,16 @@ def challenge_tables(estimator: Estimator, counts: Counts, budget: Budget, seed:
     estimates = fresh_estimates[layer]
     ratio = overturn_ratio(estimates[::2], estimates[1::2], lines[layer])
     verdict, reason = overturn_verdict(lines[layer], ratio, None)
-    if verdict != "number":
+    if estimator.unread_share > _MOST_UNREAD:
+        verdict, reason = UNKNOWN, "most of its answers could not be read"
+    elif verdict != "number":
         cue = _explaining_cue(first, first_estimates[layer], estimator.size)
         verdict, reason = overturn_verdict(lines[layer], ratio, cue)
     summary = {"verdict": verdict, "reason": reason, **dict(zip(RATIO_COLUMNS, ratio, strict=True))}
     summary |= {"layer": layer, "images": budget.images, "size": estimator.size}
     looks = pd.DataFrame([vars(feature) for feature in FEATURES]).rename(columns={"name": "feature"})
     return {
-        "challenge": pd.DataFrame([summary | {"unread": 100 * np.isnan(estimates).mean()}]),
+        "challenge": pd.DataFrame([summary | {"unread": 100 * estimator.unread_share}]),
         "challenge_layers": _by_layer(lines, first, first_estimates, fresh_estimates, layer),
         "challenge_looks": looks[["feature"]].assign(
             high_look=high,
