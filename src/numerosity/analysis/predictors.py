@@ -29,10 +29,11 @@ class Predictors:
         self.columns: dict[str, np.ndarray] = {}
         """The predictors that vary, in standard deviations."""
         self.sd: dict[str, float] = {}
+        self._means: dict[str, float] = {}
         for name, column in logs.items():
             column = _finite(column, has_bias)
-            if has_bias:
-                column = column - column @ totals / totals.sum()
+            self._means[name] = column @ totals / totals.sum() if has_bias else 0.0
+            column = column - self._means[name]
             sd = math.sqrt(column**2 @ totals / totals.sum())
             if sd > SAME:
                 self.columns[name], self.sd[name] = column / sd, sd
@@ -44,6 +45,11 @@ class Predictors:
 
     def design(self, names: Sequence[str]) -> np.ndarray:
         return np.column_stack([*(self.columns[name] for name in names), self.bias])
+
+    def from_tie(self, name: str) -> np.ndarray:
+        """The column with its zero where two sides are equal. Single images have no such point, and keep their mean."""
+        mean = self._means[name] / self.sd[name]
+        return self.columns[name] + (mean if abs(mean) < 1 else 0)
 
     def spanning_design(self, names: Sequence[str]) -> np.ndarray:
         """Uncorrelated mixtures that span these cues and the bias, since cues often repeat each other."""

@@ -22,7 +22,7 @@ class Switching:
         self.cues = [cue for cue in predictors.cues if cue in (*MAIN_CUES, "field_area")] or predictors.cues
         names = [name for name in (NUMBER, *self.cues) if name in predictors.columns]
         self._name_of_curve = np.array([*np.repeat(names, len(_SLOPES)), ""])
-        columns = np.column_stack([predictors.columns[name] for name in names]).astype(np.float32)
+        columns = np.column_stack([predictors.from_tie(name) for name in names]).astype(np.float32)
         # Each curve less ½. Following less of a cue is the same curve with the opposite sign.
         curves = special.expit(columns[:, :, None] * _SLOPES.astype(np.float32)).reshape(len(columns), -1) - 0.5
         self._curves = np.column_stack([curves, np.full(len(columns), 0.5)])  # the last always gives one answer
@@ -34,8 +34,8 @@ class Switching:
     ) -> float:
         """How much better switching among the wider set of predictors fits than among the narrower.
 
-        It is the root of the fall in the residual sum of squares, over the residual variance. `fitted` are the chances of
-        a success under one fitted curve, whose slope and middle are free. The wider set must beat that too.
+        It is the root of the fall in the residual sum of squares, over the residual variance. `fitted` are the
+        chances of a success under one curve whose slope and middle were fitted. The wider set must beat that too.
         """
         shared = self._curves.T @ (successes - self._totals / 2)
         narrow_sum, wide_sum = (self._residual_sum(shared, names) for names in (narrower, wider))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from numerosity.api.parameters import (
     Device,
@@ -17,6 +17,7 @@ from numerosity.api.parameters import (
     without_none,
 )
 from numerosity.api.result import Result
+from numerosity.api.setting_keywords import SpikingKeywords
 from numerosity.choices import Precision, Scale
 from numerosity.errors import InputError
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "timm:resnet18.a1_in1k"
 
 
-class ObserverSettings(TypedDict, total=False):
+class ObserverSettings(SpikingKeywords, total=False):
     """The settings of particular observers. docs/observers.md describes them."""
 
     cache: str | Path | None  # of a model that is asked in words
@@ -39,28 +40,6 @@ class ObserverSettings(TypedDict, total=False):
     first_weight: float
     first_weight_sd: float
     temperature: float
-    # Of `spiking`:
-    duration: int
-    impulse_probability: float
-    threshold: float
-    rest: float
-    reset: float
-    lower_bound: float | None
-    refractory: int
-    voltage_tau: float
-    current_tau: float
-    connections: Literal["redrawn", "fixed"]
-    weight_mean: float
-    weight_variance: float
-    inhibition: float
-    input_range: float
-    output_range: float
-    depression: float
-    potentiation: float
-    trace_tau: float
-    trace_scale: float
-    traces_additive: bool
-    weight_bounds: tuple[float, float]
 
 
 class ProbeResult(Result):

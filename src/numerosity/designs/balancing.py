@@ -20,9 +20,8 @@ from numerosity.stimuli.streams import streams, uniforms
 from numerosity.threads import over_ranges
 
 # Written out, so that a new cue does not change the images of a stored design.
-_HELD_TO_CHANCE = ("area", "edge_length", "convex_hull", "density", "item_area", "spacing", "spatial_frequency")
-BALANCED = (
-    *_HELD_TO_CHANCE,
+HELD_TO_CHANCE = ("area", "edge_length", "convex_hull", "density", "item_area", "spacing", "spatial_frequency")
+ALSO_BALANCED = (
     "spatial_frequency_full",
     "contrast_fine",
     "contrast_coarse",
@@ -31,6 +30,7 @@ BALANCED = (
     "bounding_box",
     "total_variation",
 )
+BALANCED = (*HELD_TO_CHANCE, *ALSO_BALANCED)
 _MIXED = ("area", "edge_length", "convex_hull", "spatial_frequency")
 MAX_PAIRS = 20_000
 TOLERANCE = 0.03  # of each main cue's score around a half, at each ratio
@@ -155,9 +155,9 @@ class BalancedSet(PairSet):
         """(pairs, 2) rows of the pool, for the small and the large side."""
         wanted = np.column_stack([self.pairs.small[band], self.pairs.large[band]])
         terms, state = _mean_terms(pool.log_cues), self.pairs.stream[band[:1]]
-        chosen = choose_sides(wanted, pool.counts, pool.log_cues, terms, len(_HELD_TO_CHANCE), state)
+        chosen = choose_sides(wanted, pool.counts, pool.log_cues, terms, len(HELD_TO_CHANCE), state)
         differences = pool.log_cues[chosen[:, 1]] - pool.log_cues[chosen[:, 0]]
-        require_chance(self.pairs, band, differences[:, : len(_HELD_TO_CHANCE)], _HELD_TO_CHANCE, TOLERANCE)
+        require_chance(self.pairs, band, differences[:, : len(HELD_TO_CHANCE)], HELD_TO_CHANCE, TOLERANCE)
         return chosen
 
 

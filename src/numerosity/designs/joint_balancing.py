@@ -13,11 +13,20 @@ from scipy import ndimage
 
 from numerosity.cues.measure import measure
 from numerosity.designs.annealing import choose_sides
-from numerosity.designs.balancing import BalancedSet, Pool, UnbalancedError, bands_of, require_chance, unbalanced
+from numerosity.designs.balancing import (
+    ALSO_BALANCED,
+    HELD_TO_CHANCE,
+    BalancedSet,
+    Pool,
+    UnbalancedError,
+    bands_of,
+    require_chance,
+    unbalanced,
+)
 from numerosity.designs.pairs import IntermixedSet, PairList, PairSet
 from numerosity.designs.schema import Design
 from numerosity.errors import InputError
-from numerosity.results.cues import CUE_NAMES, JOINT_CUES
+from numerosity.results.cues import CUES_FROM_COUNT
 from numerosity.stimuli.displays import Displays, starts_of
 from numerosity.stimuli.raster import draw
 from numerosity.stimuli.streams import streams
@@ -35,8 +44,11 @@ _REACHES = (0.5, 1.5, 3, 5, 8, 12)  # px of that copy
 _SHARP = tuple(f"occupancy within {reach / _COARSE_WIDTH:.1%} of the width" for reach in _REACHES)
 _SOFT = tuple(f"blurred {name}" for name in _SHARP)
 
-_NAMES = (*CUE_NAMES, *_SHARP, *_SOFT)
-_MIXES = {"a mix of the cues": JOINT_CUES, "a mix of occupancies": _SHARP, "a mix of blurred occupancies": _SOFT}
+# Written out, so that a new cue does not change the images of a stored design.
+_CUES = (*HELD_TO_CHANCE, "mean_distance", "enclosed_area", "dewind_size", "dewind_spacing", *ALSO_BALANCED)
+_JOINT_CUES = tuple(cue for cue in _CUES if cue not in CUES_FROM_COUNT)
+_NAMES = (*_CUES, *_SHARP, *_SOFT)
+_MIXES = {"a mix of the cues": _JOINT_CUES, "a mix of occupancies": _SHARP, "a mix of blurred occupancies": _SOFT}
 
 
 def jointly_balanced_set(design: Design, seed: int, sample: str, side: int | None) -> PairSet:
@@ -124,7 +136,7 @@ def _log_cues(displays: Displays) -> np.ndarray:
     """A row of `_NAMES` for each display. It is not finite where a cue is zero or undefined."""
     ink = np.zeros((len(displays), displays.height, displays.width), dtype=np.uint8)
     draw(displays.as_ink(), ink, np.arange(len(displays)))
-    cues = measure(ink)[list(CUE_NAMES)].to_numpy()
+    cues = measure(ink)[list(_CUES)].to_numpy()
     values = np.hstack([cues, _occupancies(ink, Image.Resampling.BOX), _occupancies(ink, Image.Resampling.BILINEAR)])
     # Rounded, so that the last digits of another machine's arithmetic rarely change the choice.
     return np.round(np.log(np.where(values > 0, values, np.nan)), 4)

@@ -2,8 +2,8 @@
 
 import hashlib
 import uuid
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from numerosity.errors import InputError, require_choice
 from numerosity.observers import ideal, user_code
 from numerosity.observers.imported_files import code_digest
 from numerosity.observers.language.cache import CachedAsker
+from numerosity.observers.loaded import LoadedObserver, Options, known_by_settings, observer_facts
 from numerosity.observers.networks.settings import NetworkSettings, require_packages
 from numerosity.observers.networks.weight_files import one_checkpoint
 from numerosity.observers.protocol import kind_of
@@ -22,24 +23,8 @@ from numerosity.observers.user_observer import checked_observer, response_digest
 from numerosity.observers.weight_seed import weight_seed
 from numerosity.settings import Settings
 
-Options = Mapping[str, Any]
 # The paper's 28 px cannot hold the images, and no readout could follow weights that are redrawn for each.
 _SPIKING_DEFAULTS = {"size": 64, "connections": "fixed"}
-
-
-@dataclass(frozen=True)
-class LoadedObserver:
-    observer: Any
-    about: dict[str, Any]  # what run.json records as `model`
-    untrained_copy: Callable[[int], Any] | None = None  # the same network with the i-th draw of random weights
-    # Whether `about` would differ if the model did. Nothing tells what a function calls, or what a learner reads.
-    shows_changes: bool = True
-
-    def with_checkpoints(self, checkpoints: Path | None) -> Any:
-        """The observer. If it answers in words and has no cache, it keeps its answers in that folder."""
-        if checkpoints and isinstance(self.observer, CachedAsker) and not self.observer.cache:
-            self.observer.cache = checkpoints / "answers.sqlite"
-        return self.observer
 
 
 class AskingSettings(Settings):
@@ -54,17 +39,17 @@ class VlmSettings(AskingSettings):
 
 def _open_pixels(model: str, options: Options, seed: int) -> LoadedObserver:
     settings = ideal.IdealSettings.given(options)
-    return _known_by_settings(ideal.pixels(settings), model, settings)
+    return known_by_settings(ideal.pixels(settings), model, settings)
 
 
 def _open_counter(model: str, options: Options, seed: int) -> LoadedObserver:
     settings = ideal.IdealSettings.given(options)
-    return _known_by_settings(ideal.cue_observer("count", settings, seed), model, settings)
+    return known_by_settings(ideal.cue_observer("count", settings, seed), model, settings)
 
 
 def _open_cue(model: str, options: Options, seed: int) -> LoadedObserver:
     settings = ideal.IdealSettings.given(options)
-    return _known_by_settings(ideal.cue_observer(model.partition(":")[2], settings, seed), model, settings)
+    return known_by_settings(ideal.cue_observer(model.partition(":")[2], settings, seed), model, settings)
 
 
 def _open_spiking(model: str, options: Options, seed: int) -> LoadedObserver:
@@ -73,7 +58,7 @@ def _open_spiking(model: str, options: Options, seed: int) -> LoadedObserver:
     settings = SpikingSettings.given(_SPIKING_DEFAULTS | dict(options))
     if settings.size < 48:
         raise InputError(f"At {settings.size} px the items would touch. Give 48 or more, or use `replicate zhou2022`.")
-    return _known_by_settings(SpikingNetwork(settings, seed), model, settings)
+    return known_by_settings(SpikingNetwork(settings, seed), model, settings)
 
 
 def _open_bee(model: str, options: Options, seed: int) -> LoadedObserver:
@@ -81,7 +66,7 @@ def _open_bee(model: str, options: Options, seed: int) -> LoadedObserver:
     from numerosity.observers.bee_learner import BeeLearner
 
     settings = BeeSettings.given(options)
-    return _known_by_settings(BeeLearner(settings, seed), model, settings)
+    return known_by_settings(BeeLearner(settings, seed), model, settings)
 
 
 def _open_vlm(model: str, options: Options, seed: int) -> LoadedObserver:
@@ -93,7 +78,7 @@ def _open_vlm(model: str, options: Options, seed: int) -> LoadedObserver:
     vlm = VisionLanguageModel(model.partition(":")[2], settings.device, settings.precision)
     cache = settings.cache or user_cache_path("numerosity", appauthor=False) / "answers.sqlite"
     asker = CachedAsker(vlm.ask, settings.size, vlm.identity, cache)
-    return LoadedObserver(asker, _about(asker, model) | vlm.facts | _fingerprint(vlm.identity))
+    return LoadedObserver(asker, observer_facts(asker, model) | vlm.facts | _fingerprint(vlm.identity))
 
 
 OBSERVERS: dict[str, Callable[[str, Options, int], LoadedObserver]] = {
@@ -168,23 +153,9 @@ def _open_users_observer(model: Any, made: Any, options: Options) -> LoadedObser
     shows_changes = kind == "recordable"
     if shows_changes:
         identity += response_digest(observer)
-    return LoadedObserver(observer, _about(observer, name) | _fingerprint(identity), shows_changes=shows_changes)
-
-
-def _known_by_settings(observer: Any, name: str, settings: Settings) -> LoadedObserver:
-    return LoadedObserver(observer, _about(observer, name) | {"settings": settings.model_dump(mode="json")})
-
-
-def _about(observer: Any, name: str) -> dict[str, Any]:
-    """The facts that a network's record has too."""
-    return {
-        "name": name,
-        "weights": "none",
-        "weights_file": None,
-        "layers": [layer.name for layer in getattr(observer, "layers", ())],
-        "layers_without_weights": [],
-        "size": observer.size,
-    }
+    return LoadedObserver(
+        observer, observer_facts(observer, name) | _fingerprint(identity), shows_changes=shows_changes
+    )
 
 
 def _fingerprint(identity: str) -> dict[str, str]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from numerosity.choices import Scale
 from numerosity.errors import InputError
-from numerosity.observers.registry import LoadedObserver, open_network
+from numerosity.observers.loaded import LoadedObserver
+from numerosity.observers.registry import open_network
 from numerosity.results.claims import Claim, claims_table
 from numerosity.results.tables import Tables
 from numerosity.runs.work import Conclusion, Outcomes, Work

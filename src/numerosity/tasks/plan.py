@@ -7,8 +7,8 @@ from typing import Any
 
 from numerosity.analysis.choices.scorecard import BASELINE
 from numerosity.choices import Scale
+from numerosity.observers.loaded import LoadedObserver
 from numerosity.observers.protocol import OBSERVER_KINDS, ObserverKind
-from numerosity.observers.registry import LoadedObserver
 from numerosity.runs.work import Step
 from numerosity.tasks.challenge import Challenge
 from numerosity.tasks.connectedness import Connectedness

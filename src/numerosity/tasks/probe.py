@@ -9,9 +9,10 @@ import pandas as pd
 from numerosity.analysis.units.layers import layer_table
 from numerosity.choices import SCALES, Scale
 from numerosity.errors import InputError, names_in, require_choice, require_seed
+from numerosity.observers.loaded import LoadedObserver
 from numerosity.observers.networks.weight_files import checkpoints_in
 from numerosity.observers.protocol import kind_of
-from numerosity.observers.registry import LoadedObserver, open_observer
+from numerosity.observers.registry import open_observer
 from numerosity.results.tables import Tables, stacked
 from numerosity.runs.work import Conclusion, EarlierWork, Outcomes, Work
 from numerosity.tasks.plan import TaskPlan, plan_for, task_names
