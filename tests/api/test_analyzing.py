@@ -319,9 +319,9 @@ def test_two_panels_are_measured(outside_data):
 
 def test_a_plan_foretells_what_analyze_finds():
     pairs = simulated(["s"], 60).drop(columns=["subject", "choice"])
-    plan = analyze(pairs, subjects=5, trials=60, weber=0.6, lapse=0)
+    plan = analyze(pairs, subjects=5, trials=60, weber=0.3, lapse=0)
     random, trials = np.random.default_rng(1), pd.concat(pairs.assign(subject=at) for at in range(200))
-    drive = np.log(trials["count_b"] / trials["count_a"]) / (np.sqrt(2) * 0.6)
+    drive = np.log(trials["count_b"] / trials["count_a"]) / (np.sqrt(2) * 0.3)
     verdicts = analyze(trials.assign(choice=np.where(random.random(len(trials)) < ndtr(drive), "b", "a"))).verdicts
     power = plan.power.set_index(["level", "user"])
     assert power.loc[("subject", "number"), "named"] == pytest.approx(
@@ -338,7 +338,9 @@ def test_pair_reports_show_the_plan(stimuli):
     assert "Planning" in (stimuli.folder / "report.html").read_text()
     assert "a number user is told" in " ".join(numerosity.audit(stimuli.folder).summary["answer"])
     circles = numerosity.generate(SHAPES | {"shape": "circle", "mix_shapes": "items", "unevenness": 0})
-    assert "No number of trials" in " ".join(circles.summary["answer"])
+    assert "a number user is told" in " ".join(circles.summary["answer"])
+    alike = numerosity.generate({"numerosities": [4, 6], "hold": {"item_area": 100}, "pairs": SHAPES["pairs"]})
+    assert "No number of trials" in " ".join(alike.summary["answer"])
 
 
 def test_the_report_keeps_text_as_text_and_a_changed_table_is_a_new_run(tmp_path, browser_page):

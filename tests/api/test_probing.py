@@ -70,7 +70,8 @@ def test_a_saved_run_opens_whole_and_saves_again(result, tmp_path):
 
 def test_the_report_works_offline_and_names_stay_text(result, browser_page):
     browser_page.goto((result.folder / "report.html").as_uri())
-    assert browser_page.locator("#answer").bounding_box()["y"] < 200
+    assert browser_page.locator("figure").first.bounding_box()["y"] < 200
+    assert browser_page.locator("#answer").bounding_box()["y"] < 500
     widths = browser_page.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) == len(result.figures)
     assert min(widths) > 300

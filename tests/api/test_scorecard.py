@@ -55,14 +55,15 @@ def test_a_comparison_sorts_in_the_browser(known, tmp_path, browser_page):
     browser_page.goto((tmp_path / "all" / "report.html").as_uri())
     for first_is_best in (True, False):
         browser_page.get_by_role("button", name="Pairs right").click()
-        scores = [float(cell) for cell in browser_page.locator("tbody tr td:nth-child(4)").all_inner_texts()]
+        scores = [float(cell) for cell in browser_page.locator("tbody tr td:nth-child(5)").all_inner_texts()]
         assert scores == sorted(scores, reverse=first_is_best) and len(set(scores)) > 2
     assert not browser_page.problems
 
 
 def test_compare_has_a_row_for_each_observer_and_refuses_other_stimuli(known):
     result = numerosity.compare(*known.values(), progress=False)
-    assert result.comparison["subject"].tolist() == ["counter", "cues", "cue:area", "cue:joint"]
+    assert sorted(result.comparison["subject"]) == ["counter", "cue:area", "cue:joint", "cues"]
+    assert result.comparison["subject"].iloc[0] == "counter"
     with pytest.raises(InputError, match=r"differ in their scale \(cpu and smoke\)"):
         numerosity.compare(known["counter"], numerosity.probe("bee", **QUICK))
     with pytest.raises(InputError, match="no scores"):

@@ -43,18 +43,20 @@ def test_an_area_reader_inverts_where_geometry_says_and_is_named(ink_run):
 
 
 class BlobCounter(InkMeter):
+    def __init__(self, needs_black_ground):
+        super().__init__()
+        self.needs_black_ground = needs_black_ground
+
     def forward(self, images):
-        counts = [ndimage.label(image[0] > 0, np.ones((3, 3)))[1] for image in images.numpy()]
+        inks = [image[0] != (0 if self.needs_black_ground else image[0, 0, 0]) for image in images.numpy()]
+        counts = [ndimage.label(ink, np.ones((3, 3)))[1] for ink in inks]
         return self.flatten(torch.tensor(counts)[:, None].float())
 
 
-@pytest.mark.parametrize(
-    ("test", "expected"), [("kajic2023", "number"), (TWO_SETS[0], "not identifiable")], ids=["new sets", "its own"]
-)
-def test_a_counter_is_called_number_only_on_new_sets(test, expected):
-    result = numerosity.train(
-        BlobCounter(), start="frozen", on=TWO_SETS[0], test=test, images=40, test_images=50, size=64, **QUICK
-    )
+@pytest.mark.parametrize(("needs_black_ground", "expected"), [(False, "number"), (True, "not identifiable")])
+def test_a_counter_is_called_number_only_if_it_counts_in_every_look(needs_black_ground, expected):
+    options = {"on": TWO_SETS[0], "test": TWO_SETS[1], "images": 40, "test_images": 50, "size": 64}
+    result = numerosity.train(BlobCounter(needs_black_ground), start="frozen", **options, **QUICK)
     assert result.transfer["error"].max() == 0 and result.verdicts["verdict"].item() == expected
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -53,8 +54,7 @@ class Challenge(Task):
         return challenge_tables(self._estimator(observer), COUNTS, self.budget, seed)
 
     def run_on_cues(self, seed: int, earlier: Tables) -> Tables:
-        observer = cue_observer("joint", IdealSettings.given({}), seed)
-        return challenge_tables(Readouts(observer), COUNTS, self.budget, seed)
+        return {name: table.copy() for name, table in _challenge_of_cues(self.budget, seed).items()}
 
     def conclude(self, tables: Tables, seed: int) -> Conclusion:
         """The ratio and the verdict lead the scorecard."""
@@ -81,3 +81,10 @@ class Challenge(Task):
         if self.kind == "trainable":
             return TaughtComparisons(observer)
         return CountOutput(observer, self.count_layer) if self.count_layer else Readouts(observer)
+
+
+@lru_cache(maxsize=8)
+def _challenge_of_cues(budget: Budget, seed: int) -> Tables:
+    """The baseline is the same for every observer."""
+    observer = cue_observer("joint", IdealSettings.given({}), seed)
+    return challenge_tables(Readouts(observer), COUNTS, budget, seed)

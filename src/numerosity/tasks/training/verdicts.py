@@ -32,6 +32,10 @@ def judge_trained_observer(learner: Trainable, stimuli: JobStimuli, trials: pd.D
     row = _challenge(learner, stimuli)
     if row["verdict"] in (MIXTURE, CHANCE) and on_test_sets.verdict in REPORTED_CUES:
         row |= {"verdict": on_test_sets.verdict, "reason": "this cue best predicts its answers on the test sets"}
+    elif row["verdict"] == CHANCE and on_test_sets.verdict == MIXTURE:
+        row |= {"verdict": MIXTURE, "reason": "several cues predict its answers on the test sets"}
+    elif row["verdict"] == CHANCE and on_test_sets.best:
+        row |= {"verdict": UNKNOWN, "reason": "its answers follow the test sets, but not the count in other looks"}
     row |= {name: value for name, value in asdict(on_test_sets).items() if name in _PREDICTOR_COLUMNS}
     return {"verdicts": pd.DataFrame([row])}
 
