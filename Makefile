@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/numerosity probe timm:resnet18.a1_in1k
 
 test: install
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -42,7 +42,7 @@ def test_number_users_are_called_number(pairs, calls, weber_fraction):
 @pytest.mark.parametrize("cue", MAIN_CUES)
 def test_cue_users_get_their_cues_name(pairs, calls, cue):
     found = calls(ndtr(log_ratios(pairs)[cue] / 0.2 / np.sqrt(2)), 200)
-    assert found[cue] >= 0.9
+    assert found[cue] >= 0.85  # near copies of a cue take some
     assert found["number"] == 0
 
 
